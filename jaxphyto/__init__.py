@@ -1,0 +1,50 @@
+"""Differentiable models of phytoplankton growth, fitted to your own data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `jaxphyto --help` does not wait for JAX.
+_HOMES = {
+    "Constant": "recovery.law",
+    "InputError": "core.errors",
+    "Law": "recovery.law",
+    "Light": "core.variables",
+    "NeuralEnsemble": "response.ensemble",
+    "explain": "response.explain",
+    "load": "io.models",
+    "predict": "labelled.predict",
+    "read": "io.reader",
+    "recover": "recovery.recover",
+    "save": "io.models",
+}
+_MODULES = ("growth", "synthetic")
+__all__ = [*_HOMES, *_MODULES]
+
+if TYPE_CHECKING:
+    from jaxphyto import growth as growth
+    from jaxphyto import synthetic as synthetic
+    from jaxphyto.core.errors import InputError as InputError
+    from jaxphyto.core.variables import Light as Light
+    from jaxphyto.io.models import load as load
+    from jaxphyto.io.models import save as save
+    from jaxphyto.io.reader import read as read
+    from jaxphyto.labelled.predict import predict as predict
+    from jaxphyto.recovery.law import Constant as Constant
+    from jaxphyto.recovery.law import Law as Law
+    from jaxphyto.recovery.recover import recover as recover
+    from jaxphyto.response.ensemble import NeuralEnsemble as NeuralEnsemble
+    from jaxphyto.response.explain import explain as explain
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"jaxphyto.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"jaxphyto.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'jaxphyto' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""What every part shares: errors, variables, the model protocol, units and progress."""

@@ -1,0 +1,13 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something is wrong with the data or the settings. The message names cause and remedy."""
+
+
+def require_choice(setting: str, value: object, choices: Iterable[str]) -> None:
+    """Refuse a setting that is not one of its choices."""
+    if value not in (choices := list(choices)):
+        raise InputError(f"{setting} cannot be {value!r}. Choose from: {', '.join(choices)}.")

@@ -1,0 +1,32 @@
+"""The protocol that every fitted model implements."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from jaxphyto.core.variables import Variable
+
+
+class State(NamedTuple):
+    """All that a model needs to be rebuilt: plain JSON, and numeric arrays."""
+
+    settings: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+class Model(Protocol):
+    """A fitted model. Names, units, gaps, grids and files are handled above it."""
+
+    kind: ClassVar[str]
+
+    @property
+    def inputs(self) -> tuple[Variable, ...]: ...
+
+    def predict_rows(self, columns: Mapping[str, np.ndarray]) -> dict[Variable, np.ndarray]:
+        """Predictions for complete rows that are already in the units of `inputs`."""
+
+    def to_state(self) -> State: ...
+
+    @classmethod
+    def from_state(cls, state: State) -> Self: ...

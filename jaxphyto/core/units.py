@@ -1,0 +1,69 @@
+"""Conversion between units as oceanographers spell them."""
+
+import re
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from jaxphyto.core.errors import InputError
+
+SEAWATER_DENSITY = 1025.0  # kg/m3
+PHOTONS_PER_JOULE = 4.6e-6  # mol/J, for visible sunlight in water
+
+# Pint would read C, N and P as coulomb, newton and poise.
+_SUBSTANCE = re.compile(
+    r"(?<=mol|les|.{2}g)[ _]?(C|N|P|Si|Fe|NO3|PO4|[Cc]hl[ -]?a?|photons?|quanta)(?![A-Za-z0-9])"
+)
+_SPELLINGS = (
+    (r"(?i)^(degrees?|deg|°)[ _]?(c|celsius)$", "degC"),
+    (r"_", " "),
+    (r"(?<=[A-Za-z])\.(?=[A-Za-z])", " "),
+    (r"(?<=[A-Za-z])\^?(-?\d+)", r"**\1"),
+    (r"\b([uµμm]?)E\b|[Ee]insteins?", r"\1mol"),
+)
+
+
+@cache
+def _registry() -> Any:
+    """A private registry, so that the user's own is left alone."""
+    import pint
+
+    return pint.UnitRegistry(autoconvert_offset_to_baseunit=True)
+
+
+def _parse(units: str) -> tuple[Any, str]:
+    """The units, and the substance that they count if they name one."""
+    text = f"  {units}"  # the look-behind for a gram needs room
+    named = _SUBSTANCE.search(text)
+    text = _SUBSTANCE.sub("", text).strip()
+    for pattern, replacement in _SPELLINGS:
+        text = re.sub(pattern, replacement, text)
+    substance = named[1].lower() if named else ""
+    aliases = {"no3": "n", "po4": "p", "qua": "pho"}
+    return _registry().parse_units(text), aliases.get(substance[:3], substance[:3])
+
+
+def convert(values: np.ndarray, source: str, target: str, *, light: bool = False) -> np.ndarray:
+    """Values in `target` units. Seawater's density links amounts per mass and per volume.
+
+    With `light`, the values are visible light, so photons and watts convert too.
+    """
+    if source == target:
+        return values
+    refusal = InputError(f"Cannot convert {source!r} to {target!r}.")
+    try:
+        (have, substance), (want, wanted_substance) = _parse(source), _parse(target)
+    except Exception as error:  # pint's parser raises many unrelated types
+        raise refusal from error
+    if substance and wanted_substance and substance != wanted_substance:
+        raise refusal
+    quantity = _registry().Quantity
+    amount = quantity(values, have)
+    if amount.is_compatible_with(want):
+        return amount.m_as(want)
+    bridge = quantity(PHOTONS_PER_JOULE, "mol/J") if light else quantity(SEAWATER_DENSITY, "kg/m^3")
+    for bridged in (amount * bridge, amount / bridge):
+        if bridged.is_compatible_with(want):
+            return bridged.m_as(want)
+    raise refusal
