@@ -1,0 +1,1 @@
+"""Numerical tools that the methods share. Arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""From tables and grids to plain rows, and back."""

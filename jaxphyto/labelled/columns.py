@@ -1,0 +1,124 @@
+"""One variable at a time: from what a file holds to clean numbers."""
+
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from jaxphyto.core.errors import InputError
+from jaxphyto.core.units import convert
+from jaxphyto.core.variables import Light, Variable
+from jaxphyto.growth import VISIBLE_FRACTION, mixed_layer_light
+from jaxphyto.labelled.names import find, is_axis, units_of
+
+_FILL = 1e20  # this and beyond are netCDF's fill values, whether or not a file declares them
+_SMALL_NEGATIVE = 0.1  # of a variable's 95th percentile
+
+
+class Columns:
+    """Takes variables from a dataset, and notes what it had to do to them."""
+
+    def __init__(self, data: xr.Dataset, level: float | None, keep: set) -> None:
+        self._data, self._level, self._keep = data, level, keep
+        self.notes: list[str] = []
+
+    def take(self, wanted: Variable) -> tuple[Variable, xr.DataArray]:
+        """The values, in `wanted.units` if it has any, and the variable with its units known."""
+        array = self._one_level(find(self._data, wanted.name))
+        if wanted.label:
+            return wanted, array
+        units, array = units_of(array), _numbers(array, wanted.name)
+        if wanted.nonnegative:
+            array = self._without_negatives(array, wanted.name)
+        if wanted.light:
+            array = self._seen_light(array, wanted.light)
+        if wanted.units and units:
+            try:
+                values = convert(array.values, units, wanted.units, light=bool(wanted.light))
+            except InputError as error:
+                raise InputError(f"{wanted.name}: {error} Supply it in {wanted.units}.") from None
+            if not np.allclose(values, array.values, rtol=1e-9, atol=0, equal_nan=True):
+                self._note(f"{wanted.name} was converted from {units} to {wanted.units}.")
+            array = array.copy(data=values)
+        elif wanted.units:
+            self._note(f"{wanted.name} states no units, and was taken to be in {wanted.units}.")
+        return replace(wanted, units=wanted.units or units), array
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def _one_level(self, array: xr.DataArray) -> xr.DataArray:
+        """The top of a depth axis, or the level nearest to the one asked for."""
+        for dim in array.dims:
+            if array.sizes[dim] > 1 and dim not in self._keep and is_axis(array[dim], "depth"):
+                axis = array[dim]
+                index = int(np.abs(np.abs(axis.values) - abs(self._level or 0)).argmin())
+                place = f"{axis.values[index]:g} {units_of(axis)}".strip()
+                self._note(f"Of the depth axis {dim}, the level at {place} was used.")
+                array = array.isel({dim: index}, drop=True)
+        return array
+
+    def _without_negatives(self, array: xr.DataArray, name: str) -> xr.DataArray:
+        """Small negative amounts are noise around zero. Larger ones are a mistake."""
+        if not (count := int((array.values < 0).sum())):
+            return array
+        lowest, high = np.nanmin(array.values), np.nanpercentile(array.values, 95)
+        if lowest < -_SMALL_NEGATIVE * high:
+            raise InputError(
+                f"{name} goes down to {lowest:.4g}, too far below zero to be noise (the limit is "
+                f"{_SMALL_NEGATIVE:.0%} of its 95th percentile, {high:.4g}). If that marks a "
+                "missing value, leave it empty; anomalies and logarithms cannot be used."
+            )
+        self._note(f"{count:,} small negative values of {name} were set to zero.")
+        return array.clip(min=0)
+
+    def _seen_light(self, array: xr.DataArray, light: Light) -> xr.DataArray:
+        if light.shortwave:
+            array = VISIBLE_FRACTION * array
+        if light.mixed_layer_depth:
+            _, depth = self.take(Variable(light.mixed_layer_depth, "m", nonnegative=True))
+            array, depth = on_one_grid({light.name: array, light.mixed_layer_depth: depth})
+            with jax.enable_x64(True):
+                mean = jax.jit(mixed_layer_light)(array.values, depth.values, light.attenuation)
+            array = array.copy(data=np.asarray(mean))
+        return array
+
+
+def on_one_grid(arrays: dict[str, xr.DataArray]) -> list[xr.DataArray]:
+    """Repeat variables along the axes that they lack, such as an annual mean along months."""
+    name, widest = max(arrays.items(), key=lambda item: (item[1].size, item[1].ndim))
+    spread = []
+    for other, array in arrays.items():
+        extra = [dim for dim in array.dims if dim not in widest.dims]
+        if any(array.sizes[dim] > 1 for dim in extra):
+            raise InputError(
+                f"{other} {dict(array.sizes)} and {name} {dict(widest.sizes)} lie on grids that "
+                "do not line up. Put them on the same coordinates first."
+            )
+        values = array.variable.squeeze(extra).set_dims(dict(widest.sizes))
+        spread.append(xr.DataArray(values, widest.coords))
+    return spread
+
+
+def _numbers(array: xr.DataArray, name: str) -> xr.DataArray:
+    """As float64, with NaN for every kind of gap."""
+    values = array.values
+    if values.dtype.kind in "mM":
+        raise InputError(f"{name} holds dates or times, where numbers are needed.")
+    if values.dtype.kind not in "fiub":
+        cells = pd.Series(values.ravel(), dtype=object)
+        parsed = pd.to_numeric(cells, errors="coerce")
+        if (text := parsed.isna() & cells.notna()).any():
+            raise InputError(
+                f"{name} holds {cells[text].iloc[0]!r} in row {text.argmax() + 1} of the data, "
+                "which cannot be read as a number. Write it as a plain number or leave it empty."
+            )
+        values = parsed.to_numpy(float, na_value=np.nan).reshape(values.shape)
+    values = values.astype(float)
+    values[~(np.abs(values) < 0.99 * _FILL)] = np.nan
+    if np.isnan(values).all():
+        raise InputError(f"{name} has no values: all are missing. Choose another variable.")
+    return array.copy(data=values)

@@ -1,0 +1,70 @@
+"""Find the variable that a user means, and the coordinates that a file does not name for us."""
+
+import re
+from collections.abc import Hashable, Iterable
+from difflib import get_close_matches
+
+import xarray as xr
+
+from jaxphyto.core.errors import InputError
+
+_AXES = {
+    "latitude": r"(geo|nav_|t|site_|decimal_?)?lat(itude)?(_t|_dd|_n)?|degrees?_?n(orth)?",
+    "longitude": r"(geo|nav_|t|site_|decimal_?)?long?(itude)?(_t|_dd|_e)?|degrees?_?e(ast)?",
+    "depth": r"depth[a-z]?|z|z_?t|z_l|lev(el)?|olevel|st_ocean|pres(sure)?",
+}
+_BRACKETED_UNITS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
+
+
+def _plain(name: Hashable) -> str:
+    return re.sub(r"[\s_]+", "_", _BRACKETED_UNITS.sub("", str(name)).strip().casefold())
+
+
+def find(data: xr.Dataset, name: str) -> xr.DataArray:
+    """The variable called `name`, forgiving letter case, spaces and units in brackets."""
+    present = [*data.data_vars, *data.coords, *(dim for dim in data.dims if dim not in data.coords)]
+    matches = [each for each in present if str(each) == name] or [
+        each for each in present if _plain(each) == _plain(name)
+    ]
+    if len(matches) == 1:
+        return data[matches[0]]
+    if matches:
+        raise InputError(f"{name!r} could mean any of {matches}. Give the exact name.")
+    if _plain(name) in ("month", "season", "year"):
+        for each in present:
+            if hasattr(data[each], "dt") and hasattr(data[each].dt, _plain(name)):
+                return getattr(data[each].dt, _plain(name))
+    names = [str(each) for each in present]
+    close = [each for each in names if each.endswith(f":{name}")] or get_close_matches(name, names)
+    hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+    raise InputError(f"There is no variable {name!r}.{hint} The data has: {', '.join(names)}.")
+
+
+def units_of(array: xr.DataArray) -> str:
+    """From the attribute, or from a name such as "nitrate (uM)"."""
+    in_name = _BRACKETED_UNITS.search(str(array.name))
+    return str(array.attrs.get("units", in_name[1] if in_name else "")).strip()
+
+
+def is_axis(array: xr.DataArray, axis: str) -> bool:
+    """Whether a variable holds "latitude", "longitude" or "depth"."""
+    if array.dtype.kind not in "fiu":
+        return False
+    if axis == "depth" and ("positive" in array.attrs or array.attrs.get("axis") == "Z"):
+        return True
+    clues = (array.name, array.attrs.get("standard_name"), array.attrs.get("units"))
+    return any(re.fullmatch(_AXES[axis], _plain(clue)) for clue in clues)
+
+
+def find_axis(data: xr.Dataset, axis: str, dims: set[Hashable]) -> xr.DataArray | None:
+    """Latitude or longitude along `dims`. A 2-D one wins over a grid's nominal one."""
+    arrays = (data[name] for name in data.variables)
+    found = [
+        each for each in arrays if each.ndim and set(each.dims) <= dims and is_axis(each, axis)
+    ]
+    return max(found, key=lambda each: each.ndim, default=None)
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    """One name or several, as a list."""
+    return [names] if isinstance(names, str) else list(names)

@@ -1,0 +1,133 @@
+"""Complete rows from a table or a grid, and the way back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from jaxphyto.core.errors import InputError
+from jaxphyto.core.variables import Variable
+from jaxphyto.labelled.columns import Columns, on_one_grid
+from jaxphyto.labelled.names import find, find_axis
+
+Data: TypeAlias = pd.DataFrame | xr.Dataset | Mapping[str, Any]
+ROW = "row"  # the one dimension of a table
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The rows of some data in which every wanted variable has a value.
+
+    Attributes:
+        columns: Each variable's values in those rows.
+        variables: Each variable, with its units.
+        used: Which cells of the data those rows are.
+        positions: Their latitude and longitude in degrees, if the data has them.
+        notes: What was dropped or changed on the way.
+    """
+
+    columns: dict[str, np.ndarray]
+    variables: dict[str, Variable]
+    used: xr.DataArray
+    positions: np.ndarray | None
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return int(self.used.values.sum())
+
+    @property
+    def dropped(self) -> int:
+        return self.used.size - len(self)
+
+    def matrix(self, names: Sequence[str]) -> np.ndarray:
+        return np.column_stack([self.columns[name] for name in names])
+
+    def shaped(self, values: np.ndarray, variable: Variable) -> xr.DataArray:
+        """One value for each row, put back in the shape of the data, with NaN in the gaps."""
+        cells = np.full(self.used.shape, np.nan)
+        cells[self.used.values] = values
+        array = self.used.copy(data=cells).rename(variable.name)
+        return array.assign_attrs({"units": variable.units} if variable.units else {})
+
+    def require(self, rows: int, purpose: str) -> None:
+        """Refuse data from which nothing can be learned."""
+        if len(self) < rows:
+            gaps = f" ({self.dropped:,} more have gaps)" if self.dropped else ""
+            raise InputError(
+                f"Too few rows: {purpose} needs at least {rows}, "
+                f"and {len(self)} are complete{gaps}."
+            )
+        for name, values in self.columns.items():
+            if not self.variables[name].label and np.ptp(values) == 0:
+                raise InputError(
+                    f"{name} is constant ({values[0]:g} in every complete row), so the data cannot "
+                    "show a response. Use a variable that varies."
+                )
+
+
+def as_dataset(data: Data) -> xr.Dataset:
+    """A table becomes a dataset along `ROW`, with units from its `attrs["units"]`."""
+    if isinstance(data, xr.Dataset):
+        return data
+    if not isinstance(data, pd.DataFrame | Mapping):
+        raise InputError(
+            f"Data must be a pandas DataFrame or an xarray Dataset, not {type(data).__name__}. "
+            "jaxphyto.read(path) opens a file."
+        )
+    table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
+    if not table.columns.is_unique:
+        twice = table.columns[table.columns.duplicated()][0]
+        raise InputError(f"Two columns are called {twice!r}. Rename one.")
+    units = table.attrs.get("units", {})
+    levels = [name for name in table.index.names if name is not None and name not in table]
+    table = table.reset_index(levels) if levels else table
+    arrays = {
+        str(name): (ROW, column.to_numpy(), {"units": units[name]} if name in units else {})
+        for name, column in table.items()
+    }
+    # A column that happens to share the dimension's name must not become its index.
+    index = xr.Coordinates({ROW: arrays.pop(ROW)} if ROW in arrays else {}, indexes={})
+    return xr.Dataset(arrays, index)
+
+
+def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = None) -> Samples:
+    """Find the wanted variables, put them on one grid, and drop the rows that have gaps."""
+    data = as_dataset(data)
+    found = [find(data, variable.name).name for variable in wanted]
+    if twice := [
+        each.name for each, name in zip(wanted, found, strict=True) if found.count(name) > 1
+    ]:
+        raise InputError(f"{twice[0]} is named twice. Give each variable one role.")
+    labels = {name for variable, name in zip(wanted, found, strict=True) if variable.label}
+    columns = Columns(data, level, keep=labels)
+    taken = [columns.take(variable) for variable in wanted]
+    arrays = on_one_grid({variable.name: array for variable, array in taken})
+    cells = {variable.name: array.values for variable, array in zip(wanted, arrays, strict=True)}
+
+    gaps = {name: pd.isna(values) for name, values in cells.items()}
+    complete = ~np.any(list(gaps.values()), axis=0)
+    if dropped := int((~complete).sum()):
+        causes = ", ".join(f"{name} {gap.sum():,}" for name, gap in gaps.items() if gap.any())
+        land = "" if arrays[0].dims == (ROW,) else ", land included"
+        columns.notes.insert(
+            0, f"{dropped:,} of {complete.size:,} rows were dropped for gaps{land} ({causes})."
+        )
+    if "synthetic" in data.attrs:
+        columns.notes.insert(0, str(data.attrs["synthetic"]))
+    used, positions = xr.DataArray(complete, arrays[0].coords, arrays[0].dims), None
+    axes = [find_axis(data, axis, set(used.dims)) for axis in ("latitude", "longitude")]
+    if (latitude := axes[0]) is not None and (longitude := axes[1]) is not None:
+        used = used.assign_coords({axis.name: axis.variable for axis in (latitude, longitude)})
+        spread = on_one_grid({"data": used, "latitude": latitude, "longitude": longitude})[1:]
+        # Rows without a position count as one site.
+        positions = np.nan_to_num(np.column_stack([axis.values[complete] for axis in spread]))
+    return Samples(
+        {name: values[complete] for name, values in cells.items()},
+        {variable.name: variable for variable, _ in taken},
+        used,
+        positions,
+        columns.notes,
+    )
