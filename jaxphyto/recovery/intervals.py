@@ -1,0 +1,95 @@
+"""Standard errors that allow for unequal noise, and for neighbours that share errors.
+
+This is the sandwich estimator with the small-sample corrections of Bell and McCaffrey (2002):
+residuals are scaled up for their leverage (HC2 for rows, CR2 for blocks), and each estimate
+gets the degrees of freedom of the rows or blocks that really inform it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from jaxphyto.recovery.packing import BLOCKS, Pack
+
+_NULL = 1e-13  # of the largest eigenvalue: smaller ones are rounding error
+_PINNED = 1 - 1e-6  # a leverage beyond which a residual says nothing about its own noise
+
+
+class Uncertainty(NamedTuple):
+    """For each group and each contrast (a linear combination of `x`).
+
+    Attributes:
+        half_width: Half of the 95% interval. Infinite if the data say nothing.
+        quantile: Student's t for that interval.
+        noise: The variance of independent, equal errors that would give the same interval.
+        covariance: The inverse of J'J, of shape (groups, constants, constants).
+    """
+
+    half_width: np.ndarray
+    quantile: np.ndarray
+    noise: np.ndarray
+    covariance: np.ndarray
+
+
+def uncertainty(pack: Pack, linearized: np.ndarray, contrasts: np.ndarray) -> Uncertainty:
+    """`linearized` is as in `Fit`; `contrasts` has the shape (groups, contrasts, constants)."""
+    jacobian, residuals = linearized[:, :-1], linearized[:, -1:]
+    strengths, directions = np.linalg.eigh(jacobian @ jacobian.mT)
+    floor = _NULL * strengths[:, -1:] + 1e-100
+    seen = strengths > floor
+    whitener = directions * (seen / np.sqrt(np.maximum(strengths, floor)))[:, None]
+    basis, loading = whitener.mT @ jacobian, contrasts @ whitener
+    unseen = np.square(contrasts @ directions * ~seen[:, None]).sum(axis=-1) > 1e-6
+
+    plain_noise = np.square(residuals).sum(axis=-1) / (pack.sizes - seen.sum(axis=1))[:, None]
+    influence = loading @ _corrected_for_leverage(pack, basis)
+    unit_variance = np.square(loading).sum(axis=-1)
+    expected, freedom = _moments(pack, basis, influence)
+    # What the pinned rows or blocks cannot tell about themselves is taken from the others.
+    variance = np.square(pack.block_sums(influence * residuals)).sum(axis=-1)
+    variance += plain_noise * np.maximum(unit_variance - expected, 0)
+
+    quantile = student_quantile(freedom)
+    noise = np.maximum(variance / np.maximum(unit_variance, 1e-300), plain_noise)
+    covariance = (directions / np.maximum(strengths, floor)[:, None]) @ directions.mT
+    half_width = np.where(unseen, np.inf, quantile * np.sqrt(variance))
+    return Uncertainty(half_width, quantile, noise, covariance)
+
+
+def student_quantile(freedom: np.ndarray) -> np.ndarray:
+    """The 97.5% point of Student's t, interpolated because thousands of exact ones are slow."""
+    inverses = np.linspace(1e-9, 1, 200)
+    return np.exp(
+        np.interp(1 / np.maximum(freedom, 1), inverses, np.log(stdtrit(1 / inverses, 0.975)))
+    )
+
+
+def _corrected_for_leverage(pack: Pack, basis: np.ndarray) -> np.ndarray:
+    """The orthonormal `basis` times (1 - leverage) ** -0.5, for each row or block."""
+
+    def correction(leverage: np.ndarray) -> np.ndarray:
+        return (leverage < _PINNED) / np.sqrt(1 - np.minimum(leverage, _PINNED))
+
+    if pack.blocks is None:
+        return basis * correction(np.square(basis).sum(axis=1, keepdims=True))
+    corrected = np.zeros_like(basis)
+    for block in range(BLOCKS):
+        part = basis * (pack.blocks == block)[:, None]
+        leverages, axes = np.linalg.eigh(part @ part.mT)
+        corrected += (axes * correction(leverages)[:, None]) @ axes.mT @ part
+    return corrected
+
+
+def _moments(pack: Pack, basis: np.ndarray, influence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The variance estimate's mean under unit noise, and its Satterthwaite degrees of freedom."""
+    means, freedoms = [], []
+    for own in np.split(influence, influence.shape[1], axis=1):
+        diagonal = pack.block_sums(own * own)[:, 0]
+        overlap = pack.block_sums(own * basis)
+        absorbed = np.square(overlap).sum(axis=1)
+        means.append((diagonal - absorbed).sum(axis=-1))
+        square = (diagonal * (diagonal - 2 * absorbed)).sum(axis=-1)
+        square += np.square(overlap @ overlap.mT).sum(axis=(1, 2))
+        freedoms.append(means[-1] ** 2 / np.maximum(square, 1e-300))
+    return np.column_stack(means), np.column_stack(freedoms)

@@ -1,0 +1,77 @@
+"""What `recover` needs to know about a law, whether built in or a user's own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from jaxtyping import Array
+
+from jaxphyto.core.errors import InputError
+
+Values = Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A constant to be fitted.
+
+    Args:
+        like: The variable whose units it shares. That also tells its magnitude.
+        between: The range that starts are drawn from: in multiples of the median of `like`, or
+            plain values without one. The fit may leave this range.
+        signed: Whether it may be zero or negative. Otherwise it is fitted in logarithms.
+        units: Its units, when it is like no variable.
+        meaning: A few words for the results.
+    """
+
+    like: str | None = None
+    between: tuple[float, float] = (0.1, 10.0)
+    signed: bool = False
+    units: str = ""
+    meaning: str = ""
+
+    def __post_init__(self) -> None:
+        low, high = self.between
+        if not low < high or (low <= 0 and not self.signed):
+            raise InputError(
+                f"between={self.between} must be (low, high), both positive unless signed=True."
+            )
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A positive quantity that follows from the constants, and is reported with them."""
+
+    function: Callable[[Values], Array]
+    like: str
+    meaning: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Law:
+    """A differentiable law.
+
+    Args:
+        function: `function(constants, drivers)` gives the target for each row. Both arguments
+            are dictionaries by name, in the data's own units. Write it with `jax.numpy`.
+        drivers: The variables that it reads.
+        constants: For each constant, the variable whose units it shares, or a `Constant`.
+        amounts: The drivers that cannot be negative, such as concentrations.
+        derived: Quantities to report beside the constants.
+        switches: Whether it takes a minimum or maximum. A switch can bend to fit a few noisy
+            rows, so its constants need more evidence to count as identified.
+    """
+
+    function: Callable[[Values, Values], Array]
+    drivers: Sequence[str]
+    constants: Mapping[str, str | Constant]
+    amounts: Sequence[str] = ()
+    derived: Mapping[str, Derived] = field(default_factory=dict)
+    switches: bool = False
+
+    @cached_property
+    def declared(self) -> dict[str, Constant]:
+        return {
+            name: Constant(like=each) if isinstance(each, str) else each
+            for name, each in self.constants.items()
+        }

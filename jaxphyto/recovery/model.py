@@ -1,0 +1,110 @@
+"""A fitted law: its constants in each group, ready to predict and to be saved."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import ClassVar, Self
+
+import jax
+import numpy as np
+import pandas as pd
+
+from jaxphyto.core.errors import InputError
+from jaxphyto.core.model import State
+from jaxphyto.core.variables import Variable
+from jaxphyto.recovery.law import Law, Values
+from jaxphyto.recovery.limitation_law import Limitation
+
+
+@dataclass(frozen=True)
+class GrowthModel:
+    """The best-fitting curve of a law. Quote constants from `Recovery.constants`, not from here.
+
+    Attributes:
+        form: The built-in law's description, a user's `Law`, or None once that is saved.
+        constants: Each constant's best value in each group, whether identified or not.
+        labels: Each grouping variable's value in each group, as text.
+    """
+
+    kind: ClassVar[str] = "growth"
+
+    form: Limitation | Law | None
+    inputs: tuple[Variable, ...]
+    target: Variable
+    constants: dict[str, np.ndarray]
+    labels: dict[str, list[str]]
+
+    def with_law(self, law: Law) -> Self:
+        """Reunite loaded constants with the user's own law, since code is never saved."""
+        if set(law.constants) != set(self.constants):
+            raise InputError(
+                f"This model needs a law of the constants {', '.join(self.constants)}."
+            )
+        return replace(self, form=law)
+
+    def predict_rows(self, columns: Mapping[str, np.ndarray]) -> dict[Variable, np.ndarray]:
+        return {self.target.suffixed("predicted"): self.evaluate(columns, self._groups_of(columns))}
+
+    def evaluate(self, drivers: Mapping[str, np.ndarray], groups: np.ndarray | int) -> np.ndarray:
+        """The law in each row, with the constants of that row's group number."""
+        if self.form is None:
+            raise InputError(
+                "This model holds the constants of your own law, whose code is not saved. "
+                "Use it from Python: jaxphyto.load(path).with_law(law)."
+            )
+        law = self.form if isinstance(self.form, Law) else self.form.law
+        columns = {name: drivers[name] for name in law.drivers}
+        groups = np.broadcast_to(groups, len(columns[law.drivers[0]]))
+        with jax.enable_x64(True):
+            return np.asarray(_row_by_row(law, self.constants, columns, groups))
+
+    def to_state(self) -> State:
+        settings = {
+            "form": asdict(self.form) if isinstance(self.form, Limitation) else None,
+            "inputs": [asdict(each) for each in self.inputs],
+            "target": asdict(self.target),
+            "constants": list(self.constants),
+            "labels": self.labels,
+        }
+        return State(settings, {"constants": np.stack(list(self.constants.values()))})
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        settings, arrays = state
+        form = settings["form"]
+        return cls(
+            form and Limitation(**form | {"nutrients": tuple(form["nutrients"])}),
+            tuple(map(Variable.from_json, settings["inputs"])),
+            Variable.from_json(settings["target"]),
+            dict(zip(settings["constants"], arrays["constants"], strict=True)),
+            settings["labels"],
+        )
+
+    def _groups_of(self, columns: Mapping[str, np.ndarray]) -> np.ndarray | int:
+        if not self.labels:
+            return 0
+        rows = pd.MultiIndex.from_arrays([as_text(columns[name]) for name in self.labels])
+        groups = pd.MultiIndex.from_arrays(list(self.labels.values())).get_indexer(rows)
+        if (groups < 0).any():
+            unknown = dict(zip(self.labels, rows[groups.argmin()], strict=True))
+            raise InputError(f"The model has no constants for the group {unknown}. Leave it out.")
+        return groups
+
+
+def as_text(labels: np.ndarray) -> list[str]:
+    """Group labels as text, in which 3 and 3.0 are the same group."""
+    codes, distinct = pd.factorize(labels)
+    text = [
+        str(int(each)) if isinstance(each, float) and each.is_integer() else str(each)
+        for each in pd.Index(distinct).tolist()
+    ]
+    return np.array(text, object)[codes].tolist()
+
+
+@partial(jax.jit, static_argnums=0)
+def _row_by_row(law: Law, constants: Values, drivers: Values, groups: jax.Array) -> jax.Array:
+    def one(drivers: Values, group: jax.Array) -> jax.Array:
+        own = {name: values[group] for name, values in constants.items()}
+        return law.function(own, {name: value[None] for name, value in drivers.items()})[0]
+
+    return jax.vmap(one)(drivers, groups)
