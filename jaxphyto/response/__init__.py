@@ -1,0 +1,1 @@
+"""Response curves learned without a law: network ensembles and their baselines."""

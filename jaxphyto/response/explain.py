@@ -1,0 +1,210 @@
+"""The labelled layer: from a table or grid to scores and response curves."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from jaxphyto.core.errors import InputError, require_choice
+from jaxphyto.core.progress import progress
+from jaxphyto.core.variables import Light, Variable
+from jaxphyto.fitting.forest import Forest
+from jaxphyto.fitting.importance import accumulated_local_effect, permutation_importance
+from jaxphyto.fitting.metrics import scores
+from jaxphyto.fitting.splits import block_split, random_split
+from jaxphyto.labelled.names import listed
+from jaxphyto.labelled.samples import Data, Samples, take_samples
+from jaxphyto.response import sensitivity
+from jaxphyto.response.curve_fit import fit_monod
+from jaxphyto.response.ensemble import NeuralEnsemble
+from jaxphyto.response.linear import Linear
+from jaxphyto.response.result import Explanation
+
+_TRAINING_SHARE = 0.6
+_PROBED_ROWS = 3000  # enough for importance and local effects, which predict each row many times
+_SURFACE_PREDICTORS = 4  # the most important, whose six pairs get surfaces
+
+
+def explain(
+    data: Data,
+    target: str,
+    predictors: str | Sequence[str] = (),
+    light: str | Light | None = None,
+    *,
+    percentiles: Sequence[float] = (25, 50, 75),
+    split: str = "auto",
+    ensemble: NeuralEnsemble | None = None,
+    trees: int = 500,
+    level: float | None = None,
+    seed: int = 0,
+) -> Explanation:
+    """Learn how the target responds to each predictor, without assuming a law.
+
+    Args:
+        data: A DataFrame or Dataset.
+        target: The variable to explain.
+        predictors: The variables that may drive it.
+        light: One more predictor, which a `Light` can derive from surface light.
+        percentiles: Where the other predictors are held along each curve.
+        split: "blocks" holds out whole regions, "random" single rows, and "auto" regions
+            where the data has latitude and longitude.
+        ensemble: An unfitted `NeuralEnsemble` with settings of your own.
+        trees: The size of the random forest.
+        level: The depth to use, on a grid with a depth axis. The default is the top.
+        seed: For the split, the forest and the ensemble.
+    """
+    require_choice("split", split, ("auto", "blocks", "random"))
+    wanted = [*map(Variable, listed(predictors)), *([Variable.for_light(light)] if light else [])]
+    percentiles = list(dict.fromkeys(percentiles))
+    if not wanted:
+        raise InputError("Name at least one predictor.")
+    if not percentiles or not all(0 <= each <= 100 for each in percentiles):
+        raise InputError("Give at least one percentile, each between 0 and 100.")
+    if trees < 1:
+        raise InputError("The forest needs at least one tree.")
+    samples = take_samples(data, [Variable(target), *wanted], level)
+    samples.require(max(20, 3 * len(wanted)), "training and testing the models")
+    names = [variable.name for variable in wanted]
+    x, y, rng = samples.matrix(names), samples.columns[target], np.random.default_rng(seed)
+    training, split_note = _split(samples, split, rng)
+
+    ensemble = NeuralEnsemble() if ensemble is None else clone(ensemble)
+    if ensemble.random_state is None:
+        ensemble.set_params(random_state=seed)
+    models: dict[str, Any] = {
+        "linear": Linear(),
+        "forest": Forest(trees, seed),
+        "ensemble": ensemble,
+    }
+    for model in models.values():
+        model.fit(x[training], y[training])
+    ensemble.inputs_ = tuple(samples.variables[name] for name in names)
+    ensemble.target_ = samples.variables[target]
+
+    def for_each_model(table: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
+        parts = {name: table(model, names, *arguments) for name, model in models.items()}
+        advance(1)
+        return pd.concat(parts, names=["model"]).reset_index("model").reset_index(drop=True)
+
+    with progress("Tracing responses", 4) as advance:
+        predictions = {name: model.predict(x) for name, model in models.items()}
+        tested, anywhere = (
+            rng.permutation(np.flatnonzero(rows))[:_PROBED_ROWS] for rows in (~training, training)
+        )
+        support = sensitivity.Support(x[training])
+        importance = for_each_model(_importance, x[tested], y[tested], seed)
+        effects = for_each_model(_effects, x[anywhere])
+        curves = for_each_model(_curves, x, percentiles, support)
+        ranking = importance.query("model == 'ensemble'").importance.to_numpy().argsort()
+        pairs = list(combinations(sorted(ranking[-_SURFACE_PREDICTORS:]), 2))
+        surfaces = for_each_model(_surfaces, x, pairs, support)
+
+    metrics = [
+        (name, part, *np.concatenate(scores(y[rows], predicted[rows])))
+        for name, predicted in predictions.items()
+        for part, rows in (("train", training), ("test", ~training))
+    ]
+    lights = [f"Light is {each.meaning}." for each in wanted if each.light]
+    return Explanation(
+        pd.DataFrame(metrics, columns=["model", "split", "r2", "rmse"]),
+        curves,
+        _half_saturations(curves, samples),
+        surfaces,
+        importance,
+        effects,
+        models,
+        [*samples.notes, *lights, split_note],
+        samples,
+        training,
+        predictions,
+    )
+
+
+def _split(samples: Samples, split: str, rng: np.random.Generator) -> tuple[np.ndarray, str]:
+    """Which rows to train on, and a note that says how they were chosen."""
+    training, how = None, "whole regions"
+    if split != "random" and samples.positions is not None:
+        training = block_split(samples.positions, _TRAINING_SHARE, rng)
+    if training is None:
+        if split == "blocks":
+            raise InputError(
+                "A split by blocks needs latitude and longitude, with rows spread over at least "
+                "8 sites. Use a random split."
+            )
+        training = random_split(len(samples), _TRAINING_SHARE, rng)
+        how = "chosen at random, which flatters the scores if neighbouring rows are alike"
+    return (
+        training,
+        f"{training.sum():,} rows train the models and {(~training).sum():,} test them: {how}.",
+    )
+
+
+def _importance(
+    model: Any, names: list[str], x: np.ndarray, y: np.ndarray, seed: int
+) -> pd.DataFrame:
+    falls = permutation_importance(model.predict, x, y, np.random.default_rng(seed))
+    return pd.DataFrame(
+        {"predictor": names, "importance": falls.mean(axis=1), "sd": falls.std(axis=1)}
+    )
+
+
+def _effects(model: Any, names: list[str], x: np.ndarray) -> pd.DataFrame:
+    parts = []
+    for column, name in enumerate(names):
+        value, effect = accumulated_local_effect(model.predict, x, column)
+        parts.append(pd.DataFrame({"predictor": name, "value": value, "effect": effect}))
+    return pd.concat(parts)
+
+
+def _curves(
+    model: Any,
+    names: list[str],
+    x: np.ndarray,
+    percentiles: list[float],
+    support: sensitivity.Support,
+) -> pd.DataFrame:
+    conditions = sensitivity.curve_conditions(x, percentiles)
+    column, held, _ = np.indices(conditions.shape[:-1]).reshape(3, -1)
+    rows = conditions.reshape(-1, len(names))
+    mean, sd = model.predict(rows, return_std=True)
+    table = {
+        "predictor": np.take(names, column),
+        "percentile": np.take(percentiles, held),
+        "value": rows[np.arange(len(rows)), column],
+    }
+    return pd.DataFrame(table | {"mean": mean, "sd": sd, "supported": support(rows)})
+
+
+def _surfaces(
+    model: Any,
+    names: list[str],
+    x: np.ndarray,
+    pairs: list[tuple[int, int]],
+    support: sensitivity.Support,
+) -> pd.DataFrame:
+    columns = ["predictor_x", "predictor_y", "x", "y", "mean", "sd", "rows", "supported"]
+    parts = []
+    for pair in pairs:
+        conditions, counts = sensitivity.surface_conditions(x, pair)
+        rows = conditions.reshape(-1, len(names))
+        values = [
+            names[pair[0]],
+            names[pair[1]],
+            *rows[:, pair].T,
+            *model.predict(rows, return_std=True),
+        ]
+        values += [counts.ravel().astype(int), support(rows)]
+        parts.append(pd.DataFrame(dict(zip(columns, values, strict=True))))
+    return pd.concat(parts) if parts else pd.DataFrame(columns=columns)
+
+
+def _half_saturations(curves: pd.DataFrame, samples: Samples) -> pd.DataFrame:
+    points = sensitivity.CURVE_POINTS
+    values, means = (curves[name].to_numpy().reshape(-1, points) for name in ("value", "mean"))
+    scale, half_saturation, r2 = fit_monod(values, means)
+    table = curves[["model", "predictor", "percentile"]][::points].reset_index(drop=True)
+    units = [samples.variables[name].units for name in table.predictor]
+    return table.assign(scale=scale, half_saturation=half_saturation, units=units, r2=r2)
