@@ -1,0 +1,3 @@
+from jaxphyto.cli.app import main
+
+main()

@@ -1,0 +1,33 @@
+"""The jaxphyto command."""
+
+from typing import Annotated
+
+import typer
+
+from jaxphyto import __version__
+from jaxphyto.cli.explain import explain
+from jaxphyto.cli.predict import predict
+from jaxphyto.cli.recover import recover
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (recover, explain, predict):
+    app.command(no_args_is_help=True)(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"jaxphyto {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Growth constants and response curves of phytoplankton, from your own files."""
+
+
+def main() -> None:
+    app(prog_name="jaxphyto")

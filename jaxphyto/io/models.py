@@ -1,0 +1,78 @@
+"""Saved models: `model.json` beside an Orbax checkpoint of numeric arrays. No code is stored."""
+
+import hashlib
+import json
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxphyto import __version__
+from jaxphyto.core.errors import InputError
+from jaxphyto.core.model import Model, State
+from jaxphyto.io.folders import new_folder, write_marker
+
+FORMAT_VERSION = 1
+_MARKER = "model.json"
+_KINDS = {
+    "growth": ("jaxphyto.recovery.model", "GrowthModel"),
+    "ensemble": ("jaxphyto.response.ensemble", "NeuralEnsemble"),
+}
+
+
+def save(model: Model, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+    """Write a fitted model to the folder `path`."""
+    if getattr(model, "kind", None) not in _KINDS:
+        raise InputError(f"A {type(model).__name__} is not a model. For a result, save its .model.")
+    state = model.to_state()
+    with new_folder(Path(path), _MARKER, overwrite) as folder:
+        _checkpointer().save(folder / "arrays", state.arrays)
+        record = {
+            "format_version": FORMAT_VERSION,
+            "written_by": __version__,
+            "kind": model.kind,
+            "settings": state.settings,
+            "sha256": _checksum(state),
+        }
+        write_marker(folder, _MARKER, record)
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """Read a model from its own folder, or from the output folder that holds it."""
+    folder = Path(path).resolve()
+    if (folder / "model" / _MARKER).is_file():
+        folder /= "model"
+    if not (folder / _MARKER).is_file():
+        raise InputError(f"{path} is not a saved model: it is no folder with a {_MARKER}.")
+    try:
+        record = json.loads((folder / _MARKER).read_text(encoding="utf-8"))
+        if record["format_version"] > FORMAT_VERSION or record["kind"] not in _KINDS:
+            raise InputError(f"{path} was saved by a newer jaxphyto. Upgrade to open it.")
+        state = State(record["settings"], _checkpointer().restore(folder / "arrays"))
+        if _checksum(state) != record["sha256"]:
+            raise ValueError("its checksum does not match")
+        module, name = _KINDS[record["kind"]]
+        return getattr(import_module(module), name).from_state(state)
+    except InputError:
+        raise
+    except Exception as error:  # Orbax reports damage through many unrelated types
+        raise InputError(
+            f"The model in {path} is damaged or was altered. Copy it again, or fit it again."
+        ) from error
+
+
+def _checkpointer() -> Any:
+    import orbax.checkpoint as ocp
+
+    return ocp.PyTreeCheckpointer()
+
+
+def _checksum(state: State) -> str:
+    """Orbax loads a flipped byte without complaint, so the values themselves are hashed."""
+    digest = hashlib.sha256(json.dumps(state.settings, sort_keys=True).encode())
+    for name, array in sorted(state.arrays.items()):
+        digest.update(f"{name}{array.dtype.name}{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).tobytes())
+    return digest.hexdigest()

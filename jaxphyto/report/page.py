@@ -1,0 +1,60 @@
+"""A self-contained HTML page of text, tables and figures."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import jinja2
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from jaxphyto import __version__
+
+_TABLE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and a caption over a table or a figure."""
+
+    title: str
+    caption: str
+    content: pd.DataFrame | Figure
+
+
+@dataclass(frozen=True)
+class Page:
+    """A report. `lead` is its main finding."""
+
+    title: str
+    lead: str
+    notes: Sequence[str] = ()
+    sections: Sequence[Section] = field(default_factory=list)
+
+    def html(self) -> str:
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("jaxphyto.report", ""), autoescape=True
+        )
+        environment.filters |= {"png": _png, "cell": cell_text}
+        environment.tests["table"] = lambda content: isinstance(content, pd.DataFrame)
+        template = environment.get_template("page.html")
+        return template.render(page=self, most_rows=_TABLE_ROWS, version=__version__)
+
+
+def cell_text(value: object) -> str:
+    """Five significant digits, and nothing for a gap."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.0f}" if value.is_integer() and 1 < abs(value) < 1e15 else f"{value:.5g}"
+    return str(value)
+
+
+def _png(figure: Figure) -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="png", dpi=130, pil_kwargs={"compress_level": 3})
+    return base64.b64encode(image.getvalue()).decode()
