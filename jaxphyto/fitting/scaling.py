@@ -48,8 +48,8 @@ class Scaler(NamedTuple):
 
 
 def is_skewed(values: np.ndarray) -> bool:
-    """Whether even steps over the range would crowd most rows into the first few."""
-    return bool(values.min() > 0 and np.median(values) < 0.15 * values.max())
+    """Whether even steps over the range would crowd many rows into the first few."""
+    return bool(values.min() > 0 and np.percentile(values, 25) < 0.07 * values.max())
 
 
 def _knee(column: np.ndarray) -> float:

@@ -7,11 +7,12 @@ import cmocean
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from jaxphyto.core.variables import Variable
+from jaxphyto.fitting.scaling import is_skewed
 from jaxphyto.labelled.names import find_axis
 from jaxphyto.report import style
 
@@ -22,16 +23,17 @@ def field_maps(fields: Mapping[str, xr.DataArray], variable: Variable) -> Figure
     """Time means on one colour scale. After the first, each also gets its departure from that."""
     (first, reference), *others = ((name, _time_mean(field)) for name, field in fields.items())
     figure, axes = style.panels(2 + 2 * len(others) if others else 1, 2, _SIZE)
-    scale = Normalize(*np.nanpercentile(reference, [1, 99]))
+    known = reference.values[reference.notnull()]
+    scale = (LogNorm if is_skewed(known) else Normalize)(*np.percentile(known, [1, 99]))
     shown = [axes[0], *axes[2::2]]
     for each, (name, field) in zip(shown, [(first, reference), *others], strict=True):
-        drawn = _draw(each, field, cmap=cmocean.cm.algae, norm=scale)
+        drawn = _draw(each, field.clip(min=known.min()), cmap=cmocean.cm.algae, norm=scale)
         style.title(each, name)
     style.colour_bar(figure, drawn, shown, style.label(variable))
     if others:
         axes[1].set_axis_off()
     for each, (name, field) in zip(axes[3::2], others, strict=True):
-        reach = np.nanpercentile(np.abs(field - reference), 99) or 1
+        reach = np.nanpercentile(np.abs(field - reference), 97) or 1
         drawn = _draw(each, field - reference, cmap=cmocean.cm.balance, vmin=-reach, vmax=reach)
         style.title(each, f"{name} minus {first}")
         style.colour_bar(figure, drawn, [each], style.plain(variable.units))

@@ -46,7 +46,8 @@ def page(result: Recovery) -> Page:
     figure, (axes,) = style.panels(1, 1, (4.8, 4))
     known = np.isfinite(result.predictions)
     observed = samples.columns[target.name]
-    style.against_observed(axes, observed[known], result.predictions[known], target)
+    logarithmic = is_skewed(observed) and result.predictions[known].min() > 0
+    style.against_observed(axes, observed[known], result.predictions[known], target, logarithmic)
     sections.append(Section("Observed against fitted", "The line is one to one.", figure))
     if samples.positions is not None:
         fields = {"observed": samples.shaped(observed, target), "fitted": result.fitted}
@@ -68,7 +69,12 @@ def curves(result: Recovery) -> Figure:
     figure, axes = style.panels(len(shown), 4, (2.7, 2.3) if len(shown) > 1 else (5.5, 3.8))
     for each, group in zip(axes, shown, strict=True):
         x, y = (result.samples.columns[v.name][result.groups == group] for v in (driver, target))
-        grid = x.max() * np.linspace(0, 1, 200) ** 2
+        grid = (
+            np.geomspace(x.min(), x.max(), 200)
+            if is_skewed(x)
+            else np.linspace(min(x.min(), 0), x.max(), 200)
+        )
+        each.set_xscale(style.scale_for(x))
         style.cloud(each, x, y)
         each.plot(grid, result.model.evaluate({driver.name: grid}, group), color=style.PALETTE[0])
         each.set(xlabel=style.label(driver), ylabel=style.label(target))
@@ -84,17 +90,13 @@ def binned_responses(result: Recovery) -> Figure:
         x = result.samples.columns[driver.name]
         rows = pd.DataFrame({"x": x, "observed": observed, "fitted": result.predictions}).dropna()
         means = rows.groupby(pd.qcut(rows.x, 20, labels=False, duplicates="drop")).mean()
-        if is_skewed(x):
-            each.set_xscale("log")
+        each.set(xscale=style.scale_for(x), yscale=style.scale_for(observed))
         style.cloud(each, x, observed)
         each.plot(means.x, means.observed, "o", color=style.PALETTE[1], ms=4, label="data")
         each.plot(means.x, means.fitted, color=style.PALETTE[0], label="law")
         each.set_xlabel(style.label(driver))
     for each in axes[::3]:
         each.set_ylabel(style.label(target))
-    low, high = np.percentile(observed, [0.2, 99.8])  # a few extreme rows would flatten the rest
-    if len(observed) > 1000 and low < high:
-        axes[0].set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
     style.legend(figure, axes[0])
     return figure
 

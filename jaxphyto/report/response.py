@@ -78,8 +78,9 @@ def curves(result: Explanation, truth: Truth | None = None) -> Figure:
         each.set_ylabel(style.label(result.target))
     # A line that runs off into unsupported values must not flatten the curves that matter.
     shown = result.curves.query("supported or model == 'forest'")["mean"]
-    if margin := 0.15 * np.ptp(shown):
-        axes[0].set_ylim(shown.min() - margin, shown.max() + margin)
+    if margin := np.ptp(shown):
+        low, high = axes[0].get_ylim()
+        axes[0].set_ylim(max(low, shown.min() - margin / 2), min(high, shown.max() + margin))
     style.legend(figure, axes[0])
     return figure
 
@@ -96,8 +97,7 @@ def effects(result: Explanation) -> Figure:
     for each, (predictor, part) in zip(axes, parts, strict=True):
         for model, curve in part.groupby("model", sort=False):
             each.plot(curve.value, curve.effect, color=style.MODEL_COLOURS[model])
-        if is_skewed(result.samples.columns[predictor]):
-            each.set_xscale("log")
+        each.set_xscale(style.scale_for(result.samples.columns[predictor]))
         each.set_xlabel(style.label(result.samples.variables[predictor]))
         each.set_ylabel(style.label(result.target, "effect on "))
     style.legend(figure, bars)
@@ -125,7 +125,7 @@ def surfaces(result: Explanation, truth: Truth | None = None) -> Figure:
             name: each["mean"].to_numpy().reshape(side)
             for name, each in part.groupby("model", sort=False)
         }
-        scale = Normalize(means["forest"].min(), means["forest"].max())
+        scale = Normalize(means["forest"].min(), means.get("true", means["forest"]).max())
         drawn = density.pcolormesh(
             x,
             y,
@@ -138,12 +138,12 @@ def surfaces(result: Explanation, truth: Truth | None = None) -> Figure:
         for each, (name, mean) in zip(own, means.items(), strict=True):
             drawn = each.pcolormesh(x, y, mean, cmap=cmocean.cm.algae, norm=scale)
             each.pcolormesh(
-                x, y, np.where(near, np.nan, 0), cmap="Greys", vmin=0, vmax=1, alpha=0.5
+                x, y, np.where(near, np.nan, 0), cmap="Greys", vmin=0, vmax=1, alpha=0.35
             )
             each.tick_params(labelleft=False)
             style.title(each, name)
         style.colour_bar(figure, drawn, own, style.label(result.target))
-        scales = ["log" if is_skewed(result.samples.columns[name]) else "linear" for name in pair]
+        scales = [style.scale_for(result.samples.columns[name]) for name in pair]
         x_label, y_label = (style.label(result.samples.variables[name]) for name in pair)
         for each in (density, *own):
             each.set(xscale=scales[0], yscale=scales[1], xlabel=x_label)
@@ -155,8 +155,11 @@ def surfaces(result: Explanation, truth: Truth | None = None) -> Figure:
 def held_out(result: Explanation) -> Figure:
     figure, axes = style.panels(len(result.predictions), 3, (3.3, 3), sharey=True)
     observed = result.samples.columns[result.target.name][~result.training]
+    logarithmic = is_skewed(observed) and all(p.min() > 0 for p in result.predictions.values())
     for each, (model, predicted) in zip(axes, result.predictions.items(), strict=True):
-        style.against_observed(each, observed, predicted[~result.training], result.target)
+        style.against_observed(
+            each, observed, predicted[~result.training], result.target, logarithmic
+        )
         style.title(each, model)
     return figure
 

@@ -1,14 +1,16 @@
 """What all figures share. Nothing here changes Matplotlib's global settings."""
 
 import textwrap
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from jaxphyto.core.variables import Variable
+from jaxphyto.fitting.scaling import is_skewed
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#f0e442", "#000000")
@@ -45,8 +47,9 @@ def plain(text: object) -> str:
 def label(variable: Variable, prefix: str = "") -> str:
     derived = variable.light and (variable.light.shortwave or variable.light.mixed_layer_depth)
     name = variable.meaning if derived else variable.name
-    units = f" ({variable.units})" if variable.units else ""
-    return plain(textwrap.fill(f"{prefix}{name}{units}", 34))
+    text = textwrap.fill(prefix + name, 34)
+    gap = " " if len(text) + len(variable.units) < 34 else "\n"
+    return plain(f"{text}{gap}({variable.units})" if variable.units else text)
 
 
 def title(axes: Axes, text: object) -> None:
@@ -59,35 +62,37 @@ def legend(figure: Figure, axes: Axes) -> None:
     figure.legend(handles, labels, loc="outside upper center", ncols=5, frameon=False, fontsize=9)
 
 
+def scale_for(values: np.ndarray) -> Literal["log", "linear"]:
+    return "log" if is_skewed(values) else "linear"
+
+
 def cloud(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
-    """Points, or their density when they are too many to tell apart."""
+    """Points, or their density when they are too many to tell apart. Set the scales first."""
     if len(x) <= 3000:
         axes.scatter(x, y, s=12 if len(x) < 300 else 5, color=GREY, alpha=0.6, linewidths=0)
     else:
-        norm = LogNorm(0.2)  # so that a single row still shows
-        axes.hexbin(
-            x,
-            y,
-            gridsize=60,
-            cmap="Greys",
-            norm=norm,
-            xscale="log" if axes.get_xscale() == "log" else "linear",
-            linewidths=0,
-        )
+        scales: dict[str, Any] = {"xscale": axes.get_xscale(), "yscale": axes.get_yscale()}
+        shades = LinearSegmentedColormap.from_list("shades", ["#e3e7e9", "#52626b"])
+        axes.hexbin(x, y, gridsize=60, cmap=shades, bins="log", linewidths=0, **scales)
 
 
 def against_observed(
-    axes: Axes, observed: np.ndarray, fitted: np.ndarray, target: Variable
+    axes: Axes, observed: np.ndarray, fitted: np.ndarray, target: Variable, logarithmic: bool
 ) -> None:
+    if logarithmic:
+        axes.set(xscale="log", yscale="log")
     cloud(axes, fitted, observed)
-    axes.axline((np.mean(fitted),) * 2, slope=1, color=PALETTE[1], linewidth=1)
+    ends = np.array([fitted.min(), fitted.max()])
+    axes.plot(ends, ends, color=PALETTE[1], linewidth=1)
     axes.set(xlabel=label(target, "fitted "), ylabel=label(target, "observed "))
 
 
 def colour_bar(
     figure: Figure, drawn: ScalarMappable, axes: list[Axes], text: str, extend: str = "both"
 ) -> None:
-    bar = figure.colorbar(drawn, ax=axes, extend=extend)
+    bar = figure.colorbar(
+        drawn, ax=axes, extend=extend, aspect=18 * len({each.get_position().y0 for each in axes})
+    )
     bar.set_label(text, size=9)
     bar.ax.tick_params(labelsize=8)
     bar.ax.yaxis.get_offset_text().set_fontsize(8)

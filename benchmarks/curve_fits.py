@@ -1,0 +1,57 @@
+"""recover: many small curves, and one global field."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from harness import DRIVERS, Row, fields, timed
+from peers import scipy_fits
+
+NUTRIENT = np.geomspace(0.1, 50, 12)
+
+
+def rows(quick: bool) -> Iterator[Row]:
+    rng = np.random.default_rng(1)
+    count, repeats = (1000, 1) if quick else (10_000, 5)
+    scale, k = rng.uniform(0.5, 2, (count, 1)), np.exp(rng.uniform(-0.5, 2, (count, 1)))
+    rates = scale * NUTRIENT / (k + NUTRIENT) + rng.normal(0, 0.05, (count, len(NUTRIENT)))
+    ours = timed(_small, rates, repeats=repeats)
+    for method in ("trf", "lm"):
+        peer = timed(partial, scipy_fits.monod_loop, NUTRIENT, rates, method, repeats=1)
+        name = f"SciPy least_squares loop ({'default' if method == 'trf' else 'method=lm'})"
+        yield Row(f"{count:,} curves", ours, name, peer.first, _agreement(ours.answer, peer.answer))
+
+    data = fields().copy()
+    data["biomass"] = data.biomass * rng.normal(1, 0.2, data.biomass.shape)
+    table = data.to_dataframe().dropna()
+    ours = timed(_ocean, data, repeats=repeats)
+    columns = table[DRIVERS].to_numpy().T.copy(), table.biomass.to_numpy()
+    starts = np.vstack([np.zeros(4), rng.uniform(-2.3, 2.3, (8, 4))])  # as many as recover uses
+    peer = timed(partial, scipy_fits.growth_law, *columns, starts, repeats=1)
+    name = "SciPy least_squares, same number of starts"
+    yield Row(
+        f"one law, {len(table):,} rows",
+        ours,
+        name,
+        peer.first,
+        _agreement(ours.answer, peer.answer),
+    )
+
+
+def _small(rates):
+    from jaxphyto import recover
+
+    curve, point = np.indices(rates.shape).reshape(2, -1)
+    table = pd.DataFrame({"curve": curve, "n": NUTRIENT[point], "rate": rates.ravel()})
+    return lambda: recover(table, "rate", "n", by="curve").constants.estimate.to_numpy()
+
+
+def _ocean(data):
+    from jaxphyto import recover
+
+    return lambda: recover(data, "biomass", DRIVERS[:2], DRIVERS[2]).constants.estimate.to_numpy()
+
+
+def _agreement(ours: np.ndarray, theirs: np.ndarray) -> str:
+    return f"constants agree to {np.nanmax(np.abs(ours / theirs.ravel() - 1)):.0e}"
