@@ -59,7 +59,7 @@ def with_noise(count, rng):
         error = 100 * np.nanmedian(np.abs(estimate / TRUTH - 1), axis=0)
         covered = 100 * np.mean((lower <= TRUTH) & (upper >= TRUTH), axis=0)
         print(
-            f"20% noise, {name}: median error {error.round(2)}%, coverage {covered.round(1)}%,",
+            f"20% noise, {name}: error {error.round(2)}%, coverage {covered.round(1)}%,",
             end=" ",
         )
         print(f"not identified {np.isnan(estimate).sum(axis=0)}", flush=True)
@@ -67,9 +67,8 @@ def with_noise(count, rng):
             recovered(biomass(TRUTH * [1, 0.01, 1, 1]) * (1 + 0.2 * noise()))
             for _ in range(count // 4)
         ]
-        print(
-            f"  a nutrient that never limits is identified in {sum(f.identified[1] for f in false)} of {len(false)}"
-        )
+        wrong = sum(fit.identified[1] for fit in false)
+        print(f"  a nutrient that never limits is identified in {wrong} of {len(false)}")
 
 
 def ensemble(seeds):
@@ -85,9 +84,7 @@ def ensemble(seeds):
             f"Ensemble, seed {seed}: 1 - R2 {unexplained(model.predict(x_test), y_test):.1e},",
             end=" ",
         )
-        print(
-            f"curves {squares.mean() ** 0.5:.2f}% of the range, the worst {squares.max() ** 0.5:.2f}%"
-        )
+        print(f"curves {squares.mean() ** 0.5:.2f}% of range, worst {squares.max() ** 0.5:.2f}%")
 
 
 if __name__ == "__main__":

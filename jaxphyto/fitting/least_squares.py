@@ -1,100 +1,116 @@
-"""Levenberg-Marquardt for a few parameters, made to be vmapped over many small problems.
+"""Levenberg-Marquardt for many problems of a few parameters, all at once.
 
-Optimistix solves the same problems, but tracing and compiling it takes longer than this takes
-to finish ten thousand of them. Here each iteration is one evaluation, and nothing calls LAPACK.
+JAX differentiates the residuals and reduces them to a small matrix. The search over those
+matrices runs in NumPy, so that finished problems drop out and only the residuals are compiled.
+Compiling a whole solver, such as Optimistix's, takes longer than ten thousand fits do.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Bool, Float
+from jaxtyping import Array, Bool, Float
+
+from jaxphyto.fitting.compiling import quick_jit
 
 _MAX_STEP = 3.0  # in the logarithm of a constant, a factor of 20
+_MIN_STEP = 1e-12
+_TINY = 1e-150
+
+Residuals = Callable[[Array, Array], Array]
 
 
 class Solution(NamedTuple):
-    """Where the search ended, the sum of squares there, and whether it had converged."""
+    """Where each search ended, the sum of squares there, and whether it had converged."""
 
-    x: Float[Array, " parameters"]
-    cost: Float[Array, ""]
-    converged: Bool[Array, ""]
-
-
-class _Search(NamedTuple):
-    x: Array
-    moments: Array  # of the Jacobian's columns and the residuals: [[J'J, J'r], [r'J, r'r]]
-    step: Array
-    radius: Array
-    steps: Array
-    converged: Array
+    x: Float[np.ndarray, "problems parameters"]
+    cost: Float[np.ndarray, " problems"]
+    converged: Bool[np.ndarray, " problems"]
 
 
+@partial(quick_jit, static_argnums=0)
 def linearize(
-    residuals: Callable[[Array], Array], x: Float[Array, " parameters"], free: ArrayLike
-) -> Float[Array, "parameters+1 rows"]:
-    """The residuals' derivative by each free parameter (zero if it is held), then themselves."""
-    directions = np.eye(len(x), dtype=x.dtype) * jnp.asarray(free)[None]
-    value, slopes = jax.vmap(lambda t: jax.jvp(residuals, (x,), (t,)), out_axes=(None, 0))(
-        directions
-    )
-    return jnp.concatenate([slopes, value[None]])
+    residuals: Residuals,
+    values: Float[Array, "problems parameters"],
+    rates: Float[Array, "problems parameters"],
+    data: Float[Array, "problems columns rows"],
+) -> tuple[
+    Float[Array, "problems parameters+1 parameters+1"], Float[Array, "problems parameters+1 rows"]
+]:
+    """The moments [[J'J, J'r], [r'J, r'r]] of `r = residuals(values, data)`, and [J, r] itself.
+
+    J is the derivative by searched parameters that move `values` at `rates`: the value itself
+    for a search in logarithms, and zero for a value that is held.
+    """
+
+    def one(values: Array, rates: Array, data: Array) -> tuple[Array, Array]:
+        along = partial(jax.jvp, lambda values: residuals(values, data), (values,))
+        directions = np.eye(len(values), dtype=values.dtype) * rates[None]
+        errors, slopes = jax.vmap(along, out_axes=(None, 0))((directions,))
+        rows = jnp.concatenate([slopes, errors[None]])
+        return jnp.sum(rows[:, None] * rows[None], axis=-1), rows
+
+    return jax.vmap(one)(values, rates, data)
 
 
 def least_squares(
-    residuals: Callable[[Array], Array],
-    start: Float[Array, " parameters"],
-    free: ArrayLike,
-    tolerance: ArrayLike = 1e-12,
+    moments_at: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    starts: Float[np.ndarray, "problems parameters"],
+    tolerance: float | np.ndarray = 1e-13,
     max_steps: int = 300,
 ) -> Solution:
-    """Minimise the sum of squared residuals over the parameters where `free` is 1.
+    """Minimise each problem's sum of squares. Nothing is raised: read `converged`.
 
-    Parameters should be of order one, as logarithms are. The search stops when a step promises
-    less than the share `tolerance` of the cost. Nothing is raised: read `converged`.
+    Args:
+        moments_at: Given some problems' numbers and parameters, their moments from `linearize`.
+        starts: Parameters of order one, as logarithms are.
+        tolerance: A search ends when its next step promises less than this share of the cost.
     """
-    size, dtype = len(start), start.dtype
-    precision = float(np.finfo(dtype).eps)
-    tiny = float(np.finfo(dtype).tiny) ** 0.5
+    count, size = starts.shape
+    solution = Solution(starts.copy(), np.full(count, np.inf), np.zeros(count, bool))
+    tolerance = np.broadcast_to(tolerance, count)
+    # Problems run along the last axis, which keeps NumPy's loops long.
+    active, x, step, radius = np.arange(count), starts.T, np.zeros((size, count)), np.ones(count)
+    moments = np.zeros((size + 1, size + 1, count))
+    moments[-1, -1] = np.inf
+    for steps_left in reversed(range(max_steps)):
+        trial = x + step
+        found = np.moveaxis(moments_at(active, trial.T), 0, -1).copy()
+        better = (found[-1, -1] < moments[-1, -1]) & np.isfinite(found).all(axis=(0, 1))
+        x, moments = np.where(better, trial, x), np.where(better, found, moments)
+        radius = np.where(better, np.minimum(3 * radius, _MAX_STEP), _length(step) / 4)
+        step = _damped_step(moments, radius)
 
-    def iterate(search: _Search) -> _Search:
-        trial = search.x + search.step
-        rows = linearize(residuals, trial, free)
-        found = jnp.matmul(rows, rows.T, precision="highest")
-        # The sum is NaN if the value or any derivative is, and then the step is refused.
-        better = found[-1, -1] + 0 * found.sum() < search.moments[-1, -1]
-        moments = jnp.where(better, found, search.moments)
-        radius = jnp.where(
-            better, jnp.minimum(3 * search.radius, _MAX_STEP), jnp.linalg.norm(search.step) / 4
-        )
-        # Damping by |gradient| / radius bounds the step by the radius, and fades at the optimum.
-        gradient = moments[:-1, -1]
-        damping = jnp.linalg.norm(gradient) / (radius + tiny) + tiny
-        stiffened = moments[:-1] * (1 + 16 * precision * np.eye(size, size + 1, dtype=dtype))
-        step = -_eliminate(stiffened + damping * np.eye(size, size + 1, dtype=dtype))
-        converged = (-jnp.sum(gradient * step) <= tolerance * moments[-1, -1]) | (
-            jnp.linalg.norm(step) < 1000 * precision
-        )
-        x = jnp.where(better, trial, search.x)
-        return _Search(x, moments, step, radius, search.steps + 1, converged)
-
-    unknown = np.zeros((size + 1, size + 1), dtype)
-    unknown[-1, -1] = np.inf
-    first = (start, unknown, np.zeros(size, dtype), np.ones((), dtype), np.int32(0), np.False_)
-    end = jax.lax.while_loop(
-        lambda search: ~search.converged & (search.steps < max_steps),
-        iterate,
-        _Search(*map(jnp.asarray, first)),
-    )
-    cost = end.moments[-1, -1]
-    return Solution(end.x, cost, end.converged & jnp.isfinite(cost))
+        cost, promise = moments[-1, -1], -np.sum(moments[:-1, -1] * step, axis=0)
+        settled = (promise <= tolerance[active] * cost) | (_length(step) < _MIN_STEP)
+        if (done := settled | (steps_left == 0)).any():
+            ended = active[done]
+            solution.x[ended], solution.cost[ended] = x[:, done].T, cost[done]
+            solution.converged[ended] = (settled & np.isfinite(cost))[done]
+            going = np.flatnonzero(~done)
+            if not len(going):
+                break
+            state: tuple[Any, ...] = (active, x, step, radius, moments)
+            active, x, step, radius, moments = (each.take(going, axis=-1) for each in state)
+    return solution
 
 
-def _eliminate(system: Float[Array, "n n+1"]) -> Float[Array, " n"]:
-    """Solve a positive definite system, given with its right side, by unrolled Gauss-Jordan."""
-    for i, unit in enumerate(np.eye(len(system), dtype=system.dtype)):
-        pivot_row = system[i : i + 1] / system[i, i]
-        system = jnp.where(unit[:, None] > 0, pivot_row, system - system[:, i : i + 1] * pivot_row)
-    return system[:, -1]
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ip,ip->p", vectors, vectors))
+
+
+def _damped_step(moments: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    """By Gauss-Jordan elimination, which for tiny systems beats a LAPACK call for each."""
+    system = moments[:-1].copy()
+    # Damping by |gradient| / radius bounds the step by the radius, and fades at the optimum.
+    damping = _length(system[:, -1]) / (radius + _TINY) + _TINY
+    for i in range(len(system)):
+        system[i, i] = system[i, i] * (1 + 1e-14) + damping
+    for i in range(len(system)):
+        pivot_row = system[i, i + 1 :] / system[i, i]
+        system[:, i + 1 :] -= system[:, i, None] * pivot_row
+        system[i, i + 1 :] = pivot_row
+    return -system[:, -1]

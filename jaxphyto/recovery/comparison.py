@@ -14,8 +14,8 @@ def advantages(first: Fit, second: Fit) -> tuple[np.ndarray, np.ndarray]:
     """How much lower `second`'s cost is in each group's independent units, and which are real."""
     weight = np.sqrt(first.problems.weight * second.problems.weight)
     gain = (first.errors**2 - second.errors**2) * weight**2
-    real = first.pack.block_sums(first.pack.real[:, None] * 1.0)[:, 0] > 0
-    return first.pack.block_sums(gain[:, None])[:, 0], real
+    real = first.problems.pack.block_sums(first.problems.pack.real[:, None] * 1.0)[:, 0] > 0
+    return first.problems.pack.block_sums(gain[:, None])[:, 0], real
 
 
 def better(gain: np.ndarray, real: np.ndarray) -> np.ndarray:

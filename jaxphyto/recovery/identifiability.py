@@ -32,11 +32,7 @@ def probe(fit: Fit, covariance: np.ndarray) -> Probes:
     held_at = beyond + _SIDES * _FAR
     cost = np.full(held_at.shape, np.inf)
     x = np.broadcast_to(fit.x[:, None, None], (*held_at.shape, fit.x.shape[1])).copy()
-    # Ordered by constant and side, so that fits in a batch take similar numbers of steps.
-    constant, side, group = np.nonzero(
-        np.broadcast_to(fit.free[:, None, None], np.roll(cost.shape, -1))
-    )
-    jobs = group, constant, side
+    jobs = group, constant, _ = np.nonzero(np.broadcast_to(fit.problems.free[:, None], cost.shape))
     x[jobs], cost[jobs] = profile(fit, covariance, group, constant, held_at[jobs])
     return Probes(x, cost)
 
@@ -45,25 +41,28 @@ def profile(
     fit: Fit, covariance: np.ndarray, groups: np.ndarray, constants: np.ndarray, held_at: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The best `x` and its cost, with one constant of each of `groups` held at a given `x`."""
-    held = np.eye(len(fit.free))[constants]
+    held = np.eye(len(fit.problems.free))[constants]
     # Start along the valley: where the others would have to go to make up for the move.
     valley = covariance[groups, constants] / covariance[groups, constants, constants][:, None]
     move = held_at - fit.x[groups, constants]
-    starts = fit.x[groups] + np.clip(valley, -1, 1) * fit.free * move[:, None]
-    found = fit.solve(groups, starts, fit.free * (1 - held), tolerance=1e-6)
+    starts = fit.x[groups] + np.clip(valley, -1, 1) * fit.problems.free * move[:, None]
+    tolerance = 1e-3 / fit.problems.pack.sizes[groups]  # a thousandth of one row's share
+    found = fit.problems.solve(groups, starts, fit.problems.free * (1 - held), tolerance)
     return found.x, found.cost
 
 
 def tolerated_cost(fit: Fit, spread: Uncertainty) -> np.ndarray:
     """For each group and constant, the highest cost that fits as well as the optimum."""
-    size = len(fit.free)
-    rows = fit.pack.sizes[:, None]
-    if fit.pack.blocks is None and not fit.law.switches:  # the classical F-test at 95%
-        spare = rows - fit.free.sum()
+    size = len(fit.problems.free)
+    rows = fit.problems.pack.sizes[:, None]
+    if (
+        fit.problems.pack.blocks is None and not fit.problems.law.switches
+    ):  # the classical F-test at 95%
+        spare = rows - fit.problems.free.sum()
         evidence, noise = student_quantile(spare) ** 2, fit.cost[:, None] / spare
     else:
         evidence, noise = spread.quantile[:, :size] ** 2, spread.noise[:, :size]
-        evidence = np.maximum(evidence, _EVIDENCE_FOR_SWITCH * fit.law.switches)
+        evidence = np.maximum(evidence, _EVIDENCE_FOR_SWITCH * fit.problems.law.switches)
     margin = evidence * np.maximum(noise, _ROUNDING / rows)
     return np.broadcast_to(fit.cost[:, None] + margin, fit.x.shape)
 

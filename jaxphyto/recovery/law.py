@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 from jaxtyping import Array
 
 from jaxphyto.core.errors import InputError
@@ -75,3 +76,17 @@ class Law:
             name: Constant(like=each) if isinstance(each, str) else each
             for name, each in self.constants.items()
         }
+
+    @cached_property
+    def signed(self) -> np.ndarray:
+        return np.array([constant.signed for constant in self.declared.values()])
+
+    def named(self, constants: Array) -> dict[str, Array]:
+        """Constants that are stacked in their declared order, by name."""
+        return dict(zip(self.constants, constants, strict=True))
+
+    def residuals(self, constants: Array, data: Array) -> Array:
+        """Weighted errors, for `data` that stacks the drivers, the target and the weights."""
+        *drivers, target, weight = data
+        fitted = self.function(self.named(constants), dict(zip(self.drivers, drivers, strict=True)))
+        return (fitted - target) * weight

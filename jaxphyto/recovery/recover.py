@@ -126,17 +126,19 @@ def _choose(
     pairs = list(zip(*candidates, strict=True))
     each = np.zeros(groups, int)
     for pair in pairs:
-        each[pair[0].pack.groups] = comparison.better(*comparison.advantages(*pair))
+        each[pair[0].problems.pack.groups] = comparison.better(*comparison.advantages(*pair))
     overall = comparison.better_overall(pairs)
     chosen = int(overall > 0 if colimitation == "auto" else colimitation == "multiplicative")
     finding = "The data cannot tell Liebig from multiplicative colimitation"
     if overall:
-        liebig, product = (np.sqrt(sum(np.sum(f.errors**2) for f in fits)) for fits in candidates)
+        rows = sum(fit.problems.pack.sizes.sum() for fit in candidates[0])
+        rmse = [np.sqrt(sum(np.sum(f.errors**2) for f in fits) / rows) for fits in candidates]
+        won, lost = (1, 0) if overall > 0 else (0, 1)
         finding = (
-            f"{COLIMITATIONS[overall > 0].capitalize()} colimitation fits better: Liebig's RMSE "
-            f"is {liebig / max(product, 1e-300):.3g} times the multiplicative law's"
+            f"{COLIMITATIONS[won].capitalize()} colimitation fits better "
+            f"(RMSE {rmse[won]:.3g} against {rmse[lost]:.3g})"
         )
-    note = f"{finding}. The constants are for {COLIMITATIONS[chosen]} colimitation."
+    note = f"{finding}. The constants are for the {('Liebig', 'multiplicative')[chosen]} law."
     return (
         chosen,
         [note],
@@ -152,7 +154,7 @@ def _unpack(
     shape = (groups, part.value.shape[1])
     value, lower, upper = np.full((3, *shape), np.nan)
     whole = Estimates(value, lower, upper, np.full(shape, Status.NOT_FITTED))
-    values, predictions = np.full((groups, len(fit.free)), np.nan), np.full(rows, np.nan)
+    values, predictions = np.full((groups, len(fit.problems.free)), np.nan), np.full(rows, np.nan)
     for fit, part in results:
         if not np.isfinite(fit.cost).all():
             raise InputError(
@@ -160,11 +162,11 @@ def _unpack(
                 "Look for a division by zero, or a power or logarithm of zero."
             )
         for column, piece in zip(whole, part, strict=True):
-            column[fit.pack.groups] = piece
-        values[fit.pack.groups] = fit.values
-        predictions[fit.pack.rows[fit.pack.real]] = (fit.problems.target + fit.errors)[
-            fit.pack.real
-        ]
+            column[fit.problems.pack.groups] = piece
+        values[fit.problems.pack.groups] = fit.values
+        predictions[fit.problems.pack.rows[fit.problems.pack.real]] = (
+            fit.problems.target + fit.errors
+        )[fit.problems.pack.real]
     return whole, values, predictions
 
 

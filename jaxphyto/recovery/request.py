@@ -10,7 +10,6 @@ from jaxphyto.core.errors import InputError, require_choice
 from jaxphyto.core.variables import Variable
 from jaxphyto.growth import COLIMITATIONS
 from jaxphyto.labelled.samples import Samples
-from jaxphyto.recovery.kernels import evaluate
 from jaxphyto.recovery.law import Law
 from jaxphyto.recovery.limitation_law import Limitation
 
@@ -41,9 +40,9 @@ def check_own_law(law: Law, target: str) -> None:
                 f"The constant {name} is like {constant.like!r}, which is neither the target nor "
                 "one of the law's drivers."
             )
-    constants, drivers = np.ones(len(law.constants)), np.ones((len(law.drivers), 3))
+    constants, drivers = dict.fromkeys(law.constants, 1.0), dict.fromkeys(law.drivers, np.ones(3))
     try:
-        shape = jax.eval_shape(lambda c, d: evaluate(law, c, d), constants, drivers).shape
+        shape = jax.eval_shape(law.function, constants, drivers).shape
     except KeyError as error:
         raise InputError(f"The law uses {error}: add it to its constants or drivers.") from error
     except jax.errors.JAXTypeError as error:

@@ -2,65 +2,59 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import Any, Self
+from functools import cached_property
 
 import numpy as np
 
-from jaxphyto.recovery import kernels
-from jaxphyto.recovery.kernels import Problem
 from jaxphyto.recovery.law import Law
 from jaxphyto.recovery.packing import Pack
+from jaxphyto.recovery.problems import Problems
 
-_EXACT = 1e-13  # of the cost: leaves constants within a millionth of their standard error
+_EXACT = 1e-13  # of the cost: leaves constants far within their standard errors
+_ROUGH = 1e-4  # enough to tell the starts' valleys apart
 _RELATIVE_FLOOR = 0.05  # of the mean target: relative errors have no meaning near zero
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A law fitted to each group of a pack. `x` is as in `kernels`."""
+    """The optimum of each of some problems."""
 
-    law: Law
-    pack: Pack
-    problems: Problem
-    free: np.ndarray
+    problems: Problems
     x: np.ndarray
     cost: np.ndarray
     converged: np.ndarray
 
     @property
     def values(self) -> np.ndarray:
-        return kernels.values_at(self.law, self.x, self.problems.reference)
+        return self.problems.values_at(self.x)
 
     @cached_property
     def linearized(self) -> np.ndarray:
-        """Weighted Jacobian and residuals, of shape (groups, constants + 1, rows)."""
-        kernel, free = partial(kernels.slopes, self.law), np.broadcast_to(self.free, self.x.shape)
-        return self.pack.run(kernel, self.problems, np.arange(len(self.x)), self.x, free)
+        return self.problems.linearized(self.x)
 
     @property
     def errors(self) -> np.ndarray:
         """Fitted minus observed in the target's units, and zero in the padding."""
-        return self.linearized[:, -1] / np.where(self.pack.real, self.problems.weight, 1)
+        return self.linearized[:, -1] / np.where(self.problems.pack.real, self.problems.weight, 1)
 
-    def solve(
-        self, owners: np.ndarray, starts: np.ndarray, free: np.ndarray, tolerance: float
-    ) -> Any:
-        """Minimise the groups `owners` again, each from its start."""
-        settings = np.broadcast_to(free, starts.shape), np.full(len(owners), tolerance)
-        return self.pack.run(
-            partial(kernels.solve, self.law), self.problems, owners, starts, *settings
-        )
 
-    def restarted(self, starts: np.ndarray) -> Self:
-        """The best fit from `starts`, of shape (starts, groups, constants)."""
-        count, groups, size = starts.shape
-        owners = np.tile(np.arange(groups), count)
-        found = self.solve(owners, starts.reshape(-1, size), self.free, _EXACT)
-        best = found.cost.reshape(count, groups).argmin(axis=0) * groups + np.arange(groups)
-        return replace(
-            self, x=found.x[best], cost=found.cost[best], converged=found.converged[best]
-        )
+def best_of(problems: Problems, starts: np.ndarray) -> Fit:
+    """The best fit from `starts`, of shape (starts, groups, constants)."""
+    count, groups, size = starts.shape
+    owners, x = np.tile(np.arange(groups), count), starts.reshape(-1, size)
+    if count > 1:
+        # Roughly and on a sample first. Then each distinct valley that may be the lowest, in full.
+        rough = problems.solve(owners, x, problems.free, _ROUGH, sampled=True)
+        costs = rough.cost.reshape(count, groups)
+        best = (costs.argmin(axis=0) * groups + np.arange(groups))[owners]
+        rival = np.abs(rough.x - rough.x[best]).max(axis=1) > 0.05
+        rival &= rough.cost <= rough.cost[best] * (1.2 if problems.chunks > 1 else 1.01) + 1e-12
+        kept = rival | (best == np.arange(len(x)))
+        owners, x = owners[kept], rough.x[kept]
+    found = problems.solve(owners, x, problems.free, _EXACT)
+    order = np.lexsort((found.cost, owners))
+    best = order[np.searchsorted(owners[order], np.arange(groups))]
+    return Fit(problems, found.x[best], found.cost[best], found.converged[best])
 
 
 def search(
@@ -77,10 +71,9 @@ def search(
     observed = packed[target]
     reference, centre, reach = _ranges(law, packed, pack.real, fixed)
     drivers = np.stack([packed[name] for name in law.drivers], axis=1)
-    problems = Problem(drivers, observed, _normalised(pack.real * 1.0, observed), reference)
     free = np.array([name not in fixed for name in law.constants], float)
-    unsolved = np.full(len(observed), np.inf), np.zeros(len(observed), bool)
-    fit = Fit(law, pack, problems, free, np.zeros_like(reference), *unsolved)
+    weight = _normalised(pack.real * 1.0, observed)
+    problems = Problems(law, pack, drivers, observed, weight, reference, free)
 
     # The first start puts every constant at its variable's median, so each nutrient limits
     # somewhere. The others form a Latin hypercube.
@@ -89,7 +82,7 @@ def search(
     others = rng.permuted(np.tile(slots[:, None], len(free)), axis=0)
     starts = centre + reach * np.vstack([np.zeros(len(free)), others])
     starts = np.broadcast_to(starts[:, None], (count + 1, *reference.shape))
-    fit = fit.restarted(starts)
+    fit = best_of(problems, starts)
     return _with_relative_errors(fit) if relative else fit
 
 
@@ -130,12 +123,12 @@ def _with_relative_errors(fit: Fit) -> Fit:
 
     Dividing by the observed value instead would favour rows that noise has made small.
     """
-    observed, real = fit.problems.target, fit.pack.real
+    observed, real = fit.problems.target, fit.problems.pack.real
     floor = _RELATIVE_FLOOR * np.mean(np.abs(observed), axis=1, where=real, keepdims=True)
     fitted = observed + fit.errors
     for turn in range(60):
         weight = _normalised(real / np.maximum(np.abs(fitted), floor), observed)
-        fit = replace(fit, problems=fit.problems._replace(weight=weight)).restarted(fit.x[None])
+        fit = best_of(replace(fit.problems, weight=weight), fit.x[None])
         change = np.where(real, observed + fit.errors - fitted, 0)
         settled = np.linalg.norm(change * weight, axis=1) < 1e-6
         if settled.all():
