@@ -1,6 +1,7 @@
 """What no CSV library settles: the header row, a row of units, and how numbers are written."""
 
 import re
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -27,14 +28,17 @@ class Layout(NamedTuple):
 
 def find_layout(rows: list[list[str]]) -> Layout | None:
     """From a table's first rows. None if no row of names stands above rows of numbers."""
-    cells = pd.DataFrame(rows).fillna("").map(str.strip)
+    cells = pd.DataFrame(list(zip_longest(*rows, fillvalue=""))).T.map(str.strip)
     filled = (cells != "").to_numpy()
     number = cells.map(lambda cell: bool(_NUMBER.fullmatch(cell))).to_numpy(bool)
     text = ~number & ~cells.map(lambda cell: cell.casefold() in _MISSING).to_numpy(bool)
     numeric = number.sum(axis=0) > text.sum(axis=0) / 4
     # A data row has numbers, and hardly any words, where the table has numbers.
     is_data = number[:, numeric].sum(axis=1) > text[:, numeric].sum(axis=1)
-    is_data &= np.cumsum(text.any(axis=1) & (2 * filled.sum(axis=1) > numeric.sum())) > 0
+    # It also stands below a row that could name those columns. An index column needs no name.
+    needs_name = numeric & (np.arange(len(numeric)) > 0)
+    could_name = text.any(axis=1) & (filled[:, needs_name].sum(axis=1) >= 0.75 * needs_name.sum())
+    is_data &= np.cumsum(could_name) - could_name > 0
     above = np.flatnonzero(filled[: is_data.argmax()].any(axis=1))
     if not len(above):
         return None

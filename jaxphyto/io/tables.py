@@ -11,17 +11,20 @@ import pandas as pd
 from jaxphyto.core.errors import InputError
 from jaxphyto.io.layout import PADDED_NUMBER, find_layout, with_numbers
 
+# Among all encodings, the few accents and unit signs of a table are too little to go on.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _SAMPLE_ROWS = 300
 _FORMULA = r"^(?=[=+\-@\t\r])(?![-+]?[\d.]+$)"
 
 
 def read_table(path: Path) -> pd.DataFrame:
     """A table as people save it. Units, where a row gives them, are in `attrs["units"]`."""
+    import chardet
     import clevercsv
-    from clevercsv.encoding import get_encoding
 
-    with path.open(encoding=get_encoding(path) or "utf-8") as file:
-        text = file.read().lstrip("\ufeff")
+    raw = path.read_bytes()
+    found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)
+    text = io.TextIOWrapper(io.BytesIO(raw), found["encoding"]).read()
     lines = [line for line in islice(io.StringIO(text), _SAMPLE_ROWS) if line.strip()]
     dialect = clevercsv.Detector().detect("".join(lines[-30:]), delimiters=list(",;\t| "))
     separator = (dialect and dialect.delimiter) or ","

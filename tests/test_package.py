@@ -1,0 +1,55 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def python(*arguments, cwd=None):
+    done = subprocess.run(
+        [sys.executable, *arguments],
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT), *sys.path])},
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, jaxphyto.cli.app; print({'jax', 'pandas', 'matplotlib'} & set(sys.modules))"
+    assert python("-c", code).strip() == "set()"
+
+
+def test_fitting_leaves_jax_in_single_precision():
+    code = (
+        "import jax, jaxphyto as jp; jp.recover({'n': [1, 2, 4, 8], 'y': [1, 2, 3, 3.5]}, 'y', 'n');"
+        "print(jax.numpy.ones(1).dtype)"
+    )
+    assert python("-c", code).strip() == "float32"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [p for p in sorted(ROOT.glob("docs/*.md")) if "```python" in p.read_text()],
+    ids=lambda p: p.name,
+)
+def test_the_docs_code_runs(page, tmp_path):
+    python(
+        "-c", "\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.S)), cwd=tmp_path
+    )
+
+
+def test_scenario1_shows_the_papers_finding_and_ours(small_ocean, tmp_path):
+    small_ocean.to_netcdf(tmp_path / "fields.nc")
+    python(ROOT / "experiments/scenario1.py", "--data", "fields.nc", "--trees", "10", cwd=tmp_path)
+    table = pd.read_csv(tmp_path / "results/scenario1/constants.csv", index_col="constant")
+    assert (table.recover / table["true"]).to_numpy() == pytest.approx(1, rel=1e-6)
+    assert table.loc["k_po4", "curve at 25"] < table.loc["k_po4", "true"] / 5
+    assert "synthetic" in (tmp_path / "results/scenario1/report.html").read_text()
