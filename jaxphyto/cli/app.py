@@ -1,5 +1,7 @@
 """The jaxphyto command."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
@@ -30,4 +32,6 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names must not crash a terminal that lacks them
+        sys.stdout.reconfigure(errors="replace")
     app(prog_name="jaxphyto")

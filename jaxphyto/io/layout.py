@@ -14,15 +14,20 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|.*([/%°µμ^]|[a-z]-\d).*|[unmk]?(m|mol|g|l|s)|deg.*|[cdh1-]|days?|psu|ntu|dbar",
     re.IGNORECASE,
 )
-PADDED_NUMBER = r"0\d+"  # such as station 007, whose zeros are part of its name
+_PADDED = r"0\d+"  # such as station 007, whose zeros are part of its name
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{}\d{{3}})+"
 
 
 class Layout(NamedTuple):
-    """The names and units of a table's columns, and the number of rows above its data."""
+    """A table's columns, and the number of rows above its data.
+
+    Attributes:
+        as_text: Which columns a CSV parser could misread, and must leave to `with_numbers`.
+    """
 
     names: list[str]
     units: list[str]
+    as_text: list[bool]
     start: int
 
 
@@ -36,7 +41,8 @@ def find_layout(rows: list[list[str]]) -> Layout | None:
     # A data row has numbers, and hardly any words, where the table has numbers.
     is_data = number[:, numeric].sum(axis=1) > text[:, numeric].sum(axis=1)
     # It also stands below a row that could name those columns. An index column needs no name.
-    needs_name = numeric & (np.arange(len(numeric)) > 0)
+    needs_name = numeric & (2 * number.sum(axis=0) > number.sum(axis=0).max())
+    needs_name[0] = False
     could_name = text.any(axis=1) & (filled[:, needs_name].sum(axis=1) >= 0.75 * needs_name.sum())
     is_data &= np.cumsum(could_name) - could_name > 0
     above = np.flatnonzero(filled[: is_data.argmax()].any(axis=1))
@@ -50,7 +56,10 @@ def find_layout(rows: list[list[str]]) -> Layout | None:
     beneath_names = len(above) > 1 and filled[above[-2]].sum() >= len(last)
     if beneath_names and last.map(lambda cell: bool(_UNIT.fullmatch(cell))).mean() >= 0.5:
         header, units = above[-2], [cell.strip("()[]") for cell in cells.iloc[header]]
-    return Layout([name.lstrip("# ") for name in cells.iloc[header]], units, above[-1] + 1)
+    numbers = cells.where(number, "")[above[-1] + 1 :]
+    commas = numbers.map(lambda cell: "," in cell).any(axis=None)  # then 1.234 may be thousands
+    as_text = [commas or numbers[column].str.fullmatch(_PADDED).any() for column in numbers]
+    return Layout([name.lstrip("# ") for name in cells.iloc[header]], units, as_text, above[-1] + 1)
 
 
 def with_numbers(table: pd.DataFrame, separator: str) -> pd.DataFrame:
@@ -82,7 +91,7 @@ def with_numbers(table: pd.DataFrame, separator: str) -> pd.DataFrame:
             column = column.str.replace(decimal, ".")
         parsed = pd.to_numeric(column.astype(object), errors="coerce").astype(float)
         unread = parsed.isna() & column.notna()
-        stays_text = unread.any() or column.str.fullmatch(PADDED_NUMBER).any()
+        stays_text = unread.any() or column.str.fullmatch(_PADDED).any()
         table[name] = column.mask(unread, texts[name]) if stays_text else parsed
     return table.mask(table.isin([*_MISSING_NUMBERS, *map(str, _MISSING_NUMBERS)]))
 

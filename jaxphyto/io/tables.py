@@ -2,14 +2,13 @@
 
 import csv
 import io
-import re
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import pandas as pd
 
 from jaxphyto.core.errors import InputError
-from jaxphyto.io.layout import PADDED_NUMBER, find_layout, with_numbers
+from jaxphyto.io.layout import find_layout, with_numbers
 
 # Among all encodings, the few accents and unit signs of a table are too little to go on.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
@@ -24,7 +23,9 @@ def read_table(path: Path) -> pd.DataFrame:
 
     raw = path.read_bytes()
     found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)
-    text = io.TextIOWrapper(io.BytesIO(raw), found["encoding"]).read()
+    text = io.TextIOWrapper(io.BytesIO(raw), found["encoding"] or "latin-1").read()
+    if "\0" in text:
+        raise InputError(f"{path.name} is neither text nor netCDF. Save it as CSV.")
     lines = [line for line in islice(io.StringIO(text), _SAMPLE_ROWS) if line.strip()]
     dialect = clevercsv.Detector().detect("".join(lines[-30:]), delimiters=list(",;\t| "))
     separator = (dialect and dialect.delimiter) or ","
@@ -40,18 +41,12 @@ def read_table(path: Path) -> pd.DataFrame:
     names = [name or f"column {number}" for number, name in enumerate(layout.names, 1)]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{path.name} has two columns called {twice[0]!r}. Rename one.")
-    padded = {
-        name: str
-        for row in rows[layout.start :]
-        for name, cell in zip(names, row, strict=False)
-        if re.fullmatch(PADDED_NUMBER, cell)
-    }
     stream.seek(ends[layout.start - 1])
     table = pd.read_csv(
         stream,
         sep=separator,
         names=names,
-        dtype=padded,
+        dtype=dict.fromkeys(compress(names, layout.as_text), str),
         skipinitialspace=True,
         keep_default_na=False,  # NA may be the North Atlantic
         na_values=[""],

@@ -34,7 +34,7 @@ def find(data: xr.Dataset, name: str) -> xr.DataArray:
         for each in present:
             if hasattr(data[each], "dt") and hasattr(data[each].dt, _plain(name)):
                 return getattr(data[each].dt, _plain(name))
-    names = [str(each) for each in present]
+    names = [str(each) for each in present if each in data.variables or len(data.dims) > 1]
     close = [each for each in names if each.endswith(f":{name}")] or get_close_matches(name, names)
     hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
     raise InputError(f"There is no variable {name!r}.{hint} The data has: {', '.join(names)}.")

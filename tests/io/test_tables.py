@@ -46,6 +46,10 @@ def test_other_encodings_and_a_units_row(tmp_path, encoding):
     assert data.nitrate.units == "µmol/L"
 
 
+def test_points_are_thousands_beside_decimal_commas(tmp_path):
+    assert read_text(tmp_path, "a;b\n0,5;8.126\n1,5;2.000\n").b.values.tolist() == [8126, 2000]
+
+
 def test_station_numbers_keep_their_zeros(tmp_path):
     assert read_text(tmp_path, "id,x\n007,1\n7,2\n").id.values.tolist() == ["007", "7"]
 
@@ -55,6 +59,7 @@ def test_station_numbers_keep_their_zeros(tmp_path):
     [
         ("", "no row of column names"),
         ("1,2\n3,4\n", "no row of column names"),
+        ("PK\0\0\1", "neither text nor netCDF"),
         ("a,a\n1,2\n", "two columns called 'a'"),
         ("a,b\n1,2\n3,4\n1,5,2\n5,6\n", "more cells"),
     ],
