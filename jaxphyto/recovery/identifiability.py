@@ -62,7 +62,9 @@ def tolerated_cost(fit: Fit, spread: Uncertainty) -> np.ndarray:
         evidence, noise = student_quantile(spare) ** 2, fit.cost[:, None] / spare
     else:
         evidence, noise = spread.quantile[:, :size] ** 2, spread.noise[:, :size]
-        evidence = np.maximum(evidence, _EVIDENCE_FOR_SWITCH * fit.problems.law.switches)
+    if fit.problems.law.switches:  # a constant that acts on a few rows hides how noisy they are
+        evidence = np.maximum(evidence, _EVIDENCE_FOR_SWITCH)
+        noise = np.maximum(noise, np.median(noise, axis=1, keepdims=True))
     margin = evidence * np.maximum(noise, _ROUNDING / rows)
     return np.broadcast_to(fit.cost[:, None] + margin, fit.x.shape)
 

@@ -1,8 +1,9 @@
 """Standard errors that allow for unequal noise, and for neighbours that share errors.
 
-This is the sandwich estimator with the small-sample corrections of Bell and McCaffrey (2002):
-residuals are scaled up for their leverage (HC2 for rows, CR2 for blocks), and each estimate
-gets the degrees of freedom of the rows or blocks that really inform it.
+This is the sandwich estimator with the degrees of freedom of Bell and McCaffrey (2002): those of
+the rows or blocks that really inform each estimate. Rows' residuals are scaled up for their
+leverage (HC2). Blocks get the larger correction that equals leaving each out in turn (CR3), which
+also makes up for the errors that adjacent blocks share along their borders.
 """
 
 from typing import NamedTuple
@@ -43,11 +44,11 @@ def uncertainty(pack: Pack, linearized: np.ndarray, contrasts: np.ndarray) -> Un
     unseen = np.square(contrasts @ directions * ~seen[:, None]).sum(axis=-1) > 1e-6
 
     plain_noise = np.square(residuals).sum(axis=-1) / (pack.sizes - seen.sum(axis=1))[:, None]
-    influence = loading @ _corrected_for_leverage(pack, basis)
+    unbiased, cautious = _corrected_for_leverage(pack, basis)
     unit_variance = np.square(loading).sum(axis=-1)
-    expected, freedom = _moments(pack, basis, influence)
+    expected, freedom = _moments(pack, basis, loading @ unbiased)
     # What the pinned rows or blocks cannot tell about themselves is taken from the others.
-    variance = np.square(pack.block_sums(influence * residuals)).sum(axis=-1)
+    variance = np.square(pack.block_sums(loading @ cautious * residuals)).sum(axis=-1)
     variance += plain_noise * np.maximum(unit_variance - expected, 0)
 
     quantile = student_quantile(freedom)
@@ -65,19 +66,20 @@ def student_quantile(freedom: np.ndarray) -> np.ndarray:
     )
 
 
-def _corrected_for_leverage(pack: Pack, basis: np.ndarray) -> np.ndarray:
-    """The orthonormal `basis` times (1 - leverage) ** -0.5, for each row or block."""
+def _corrected_for_leverage(pack: Pack, basis: np.ndarray) -> np.ndarray | list[np.ndarray]:
+    """The orthonormal `basis` times (1 - leverage) ** -0.5, and with the power -1 for blocks."""
 
     def correction(leverage: np.ndarray) -> np.ndarray:
         return (leverage < _PINNED) / np.sqrt(1 - np.minimum(leverage, _PINNED))
 
     if pack.blocks is None:
-        return basis * correction(np.square(basis).sum(axis=1, keepdims=True))
-    corrected = np.zeros_like(basis)
+        return [basis * correction(np.square(basis).sum(axis=1, keepdims=True))] * 2
+    corrected = np.zeros((2, *basis.shape))
     for block in range(BLOCKS):
         part = basis * (pack.blocks == block)[:, None]
         leverages, axes = np.linalg.eigh(part @ part.mT)
-        corrected += (axes * correction(leverages)[:, None]) @ axes.mT @ part
+        once = (axes * correction(leverages)[:, None]) @ axes.mT
+        corrected += np.stack([once, once @ once]) @ part
     return corrected
 
 

@@ -26,11 +26,15 @@ def test_standard_errors_match_statsmodels_hc2(rng):
     np.testing.assert_allclose(found.half_width / found.quantile, [fit.HC2_se], rtol=1e-8)
 
 
-def test_a_mean_over_equal_blocks_is_the_t_test_of_their_means(rng):
-    y = rng.normal(size=(16, 5)) + rng.normal(size=(16, 1))
-    found = linear_uncertainty(np.ones((80, 1)), (y - y.mean()).ravel(), np.repeat(range(16), 5))
-    interval = stats.ttest_1samp(y.mean(axis=1), 0).confidence_interval()
-    assert found.half_width[0, 0] == pytest.approx((interval.high - interval.low) / 2, rel=1e-4)
+def test_blocks_get_the_jackknife_and_one_degree_of_freedom_each(rng):
+    design, blocks = sm.add_constant(rng.normal(size=80)), np.repeat(range(16), 5)
+    fit = sm.OLS(y := rng.normal(size=80), design).fit()
+    without = [sm.OLS(y[blocks != b], design[blocks != b]).fit().params for b in range(16)]
+    found = linear_uncertainty(design, fit.resid, blocks)
+    expected = np.linalg.norm(without - fit.params, axis=0)
+    np.testing.assert_allclose(found.half_width / found.quantile, [expected], rtol=1e-8)
+    mean = linear_uncertainty(design[:, :1], y - y.mean(), blocks)
+    assert mean.quantile[0, 0] == pytest.approx(stats.t.ppf(0.975, 15), rel=1e-4)
 
 
 def coverage(table, truth):
