@@ -29,7 +29,7 @@ def test_help_loads_no_heavy_library():
 
 def test_fitting_leaves_jax_in_single_precision():
     code = (
-        "import jax, jaxphyto as jp; jp.recover({'n': [1, 2, 4, 8], 'y': [1, 2, 3, 3.5]}, 'y', 'n');"
+        "import jax, jaxphyto as jp; jp.recover({'n': [1, 2, 4, 8], 'y': [1, 2, 3, 3]}, 'y', 'n');"
         "print(jax.numpy.ones(1).dtype)"
     )
     assert python("-c", code).strip() == "float32"
