@@ -1,5 +1,10 @@
 """Growth laws as pure JAX functions. They follow their inputs' dtype and take any units."""
 
+from jaxphyto.growth.bling import Bling
+from jaxphyto.growth.bling_time import mean_bling, simulate_bling
+from jaxphyto.growth.daily import mean_light_limitation
+from jaxphyto.growth.hours import Conditions
+from jaxphyto.growth.sunlight import day_length, diurnal_light, hourly_light
 from jaxphyto.growth.law import GrowthLaw
 from jaxphyto.growth.light import VISIBLE_FRACTION, mixed_layer_light
 from jaxphyto.growth.limitation import (
@@ -16,6 +21,7 @@ __all__ = [
     "Colimitation",
     "GrowthLaw",
     "colimit",
+"Bling","Conditions","mean_bling","simulate_bling","mean_light_limitation","day_length","diurnal_light","hourly_light",
     "light_limitation",
     "mixed_layer_light",
     "nutrient_limitation",

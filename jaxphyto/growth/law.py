@@ -6,6 +6,7 @@ import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike
 
+from jaxphyto.growth.daily import mean_light_limitation
 from jaxphyto.growth.limitation import Colimitation, colimit, light_limitation, nutrient_limitation
 
 
@@ -20,6 +21,7 @@ class GrowthLaw(eqx.Module):
         light_scale: K in 1 - exp(-I / K), in the units of light. None if light does not limit.
         loss: A subtracted loss, in the units of `scale`.
         colimitation: "liebig" or "multiplicative".
+        cloud_spread: The coefficient of variation of daily light, for means over several days.
     """
 
     scale: ArrayLike
@@ -27,10 +29,15 @@ class GrowthLaw(eqx.Module):
     light_scale: ArrayLike | None = None
     loss: ArrayLike = 0.0
     colimitation: Colimitation = eqx.field(default="liebig", static=True)
+    cloud_spread: ArrayLike = 0.0
 
     def __call__(
-        self, nutrients: Mapping[str, ArrayLike] | None = None, light: ArrayLike | None = None
+        self,
+        nutrients: Mapping[str, ArrayLike] | None = None,
+        light: ArrayLike | None = None,
+        day_length: ArrayLike | None = None,
     ) -> Array:
+        """With a `day_length` in hours, `light` is a daily mean, and so is the result."""
         if (light is None) != (self.light_scale is None):
             raise TypeError("Give light to a law with a light_scale, and to no other.")
         growth = jnp.asarray(self.scale)
@@ -38,7 +45,10 @@ class GrowthLaw(eqx.Module):
             limitations = self.nutrient_limitations(nutrients or {})
             growth *= colimit(list(limitations.values()), self.colimitation)
         if light is not None and self.light_scale is not None:
-            growth *= light_limitation(light, self.light_scale)
+            if day_length is None:
+                growth *= light_limitation(light, self.light_scale)
+            else:
+                growth *= mean_light_limitation(light, self.light_scale, day_length, self.cloud_spread)
         return growth - self.loss
 
     def nutrient_limitations(self, nutrients: Mapping[str, ArrayLike]) -> dict[str, Array]:
