@@ -64,7 +64,8 @@ def fields() -> xr.Dataset:
     import jaxphyto
 
     if REAL_FIELDS.exists():
-        return jaxphyto.synthetic.scenario1(jaxphyto.read(REAL_FIELDS))
+        real = jaxphyto.read(REAL_FIELDS).load()
+        return jaxphyto.synthetic.scenario1(real).assign(sst=real.sst)
     return jaxphyto.synthetic.ocean()
 
 

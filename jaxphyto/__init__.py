@@ -12,6 +12,7 @@ _HOMES = {
     "Law": "recovery.law",
     "Light": "core.variables",
     "NeuralEnsemble": "response.ensemble",
+    "compare": "labelled.compare",
     "explain": "response.explain",
     "load": "io.models",
     "predict": "labelled.predict",
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from jaxphyto.io.models import load as load
     from jaxphyto.io.models import save as save
     from jaxphyto.io.reader import read as read
+    from jaxphyto.labelled.compare import compare as compare
     from jaxphyto.labelled.predict import predict as predict
     from jaxphyto.recovery.law import Constant as Constant
     from jaxphyto.recovery.law import Law as Law

@@ -7,6 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from jaxphyto import synthetic
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -53,3 +55,48 @@ def test_scenario1_shows_the_papers_finding_and_ours(small_ocean, tmp_path):
     assert (table.recover / table["true"]).to_numpy() == pytest.approx(1, rel=1e-6)
     assert table.loc["k_po4", "curve at 25"] < table.loc["k_po4", "true"] / 5
     assert "synthetic" in (tmp_path / "results/scenario1/report.html").read_text()
+
+
+def test_scenario2_shows_the_papers_finding(small_ocean, ocean, tmp_path):
+    ocean.sel(lat=small_ocean.lat, lon=small_ocean.lon).to_netcdf(tmp_path / "fields.nc")
+    python(
+        ROOT / "experiments/scenario2.py",
+        "--data",
+        "fields.nc",
+        "--trees",
+        "2",
+        "--rows",
+        "6000",
+        cwd=tmp_path,
+    )
+    curves = pd.read_csv(tmp_path / "results/scenario2/curves.csv").query(
+        "percentile == 50 and predictor == 'irr_mix'"
+    )
+    means = curves.pivot(index="value", columns="model", values="mean").loc[10:70]
+    held = ocean.sel(lat=small_ocean.lat, lon=small_ocean.lon).median()
+    truth = synthetic.paper_law(
+        {"po4": float(held.po4), "fe": float(held.fe), "irr_mix": means.index.values}
+    )
+    assert (means.max(axis=1) < 0.9 * truth).all()
+    assert (means.max(axis=1) < 1.1 * means.min(axis=1)).all()
+
+
+@pytest.mark.parametrize(
+    ("script", "file", "rows"),
+    [("averaging_spans", "summary.csv", 12), ("scenario3", "constants.csv", 3)],
+)
+def test_other_experiments_run(small_ocean, ocean, tmp_path, script, file, rows):
+    ocean.sel(lat=small_ocean.lat, lon=small_ocean.lon).to_netcdf(tmp_path / "fields.nc")
+    python(
+        ROOT / f"experiments/{script}.py",
+        "--data",
+        "fields.nc",
+        "--trees",
+        "2",
+        "--rows",
+        "2000",
+        cwd=tmp_path,
+    )
+    table = pd.read_csv(tmp_path / "results" / script / file)
+    assert len(table) == rows
+    assert table.iloc[:, :3].notna().all(axis=None)

@@ -9,11 +9,15 @@ def monthly_means(days, day_length, periods, start, smoothing="source"):
     means = np.zeros((2, len(periods), *memory.shape), memory.dtype)
     light, last = days[3], len(day_length) - 1
     for day, period in enumerate(np.repeat(np.arange(len(periods)), periods)):
-        length = np.maximum(day_length[day], 1)
-        since_noon = np.sin(np.pi * np.minimum(np.arange(13, dtype=light.dtype)[:, None] / length, 0.5))
-        afternoon = 12 * light[day] * np.diff(since_noon, axis=0)
+        length = np.maximum(day_length[day], 2)
+        from_noon = np.arange(0.5, 12, dtype=light.dtype)[:, None] / length
+        shape = np.where(from_noon < 0.5, np.cos(np.pi * from_noon), 0)
+        afternoon = shape * (light[day] / shape.mean(axis=0))
         today = np.stack([each[day] for each in days[:3]])
-        trends = [np.stack([each[near] for each in days[:3]]) - today for near in (max(day - 1, 0), min(day + 1, last))]
+        trends = [
+            np.stack([each[near] for each in days[:3]]) - today
+            for near in (max(day - 1, 0), min(day + 1, last))
+        ]
         for hour, irradiance in enumerate([*afternoon[::-1], *afternoon]):
             phosphate, iron, temperature = today + abs(hour - 11.5) / 24 * trends[hour > 11]
             memory += (irradiance - memory) / 24

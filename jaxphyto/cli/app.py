@@ -7,12 +7,13 @@ from typing import Annotated
 import typer
 
 from jaxphyto import __version__
+from jaxphyto.cli.compare import compare
 from jaxphyto.cli.explain import explain
 from jaxphyto.cli.predict import predict
 from jaxphyto.cli.recover import recover
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (recover, explain, predict):
+for command in (recover, explain, predict, compare):
     app.command(no_args_is_help=True)(command)
 
 

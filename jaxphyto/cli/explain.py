@@ -23,10 +23,7 @@ def explain(
     mixed_layer_depth: options.MixedLayerDepth = None,
     shortwave: options.Shortwave = False,
     attenuation: options.Attenuation = 0.04,
-    percentile: Annotated[
-        list[float] | None,
-        Option(help="Where the other predictors are held. Repeat for more. Default: 25, 50, 75."),
-    ] = None,
+    percentile: options.Percentiles = None,
     split: Annotated[
         Literal["auto", "blocks", "random"],
         Option(help="What is held out. auto is regions if the data has coordinates."),

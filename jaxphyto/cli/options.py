@@ -1,7 +1,7 @@
 """Options that mean the same in every command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,10 +10,20 @@ from jaxphyto.core.errors import InputError
 
 _LIGHT, _OUTPUT = "Light", "Output"
 
+
+def flag(name: str, help: str, panel: str | None = None) -> Any:
+    """An option that takes no value."""
+    return Option(name, help=help, metavar=" ", rich_help_panel=panel)
+
+
 Files = Annotated[list[Path], Argument(help="CSV or netCDF files.", metavar="FILE...")]
 Target = Annotated[str, Option(help="The biomass, chlorophyll or growth rate.", metavar="NAME")]
 Level = Annotated[
     float | None, Option(help="The depth to use on a grid, in its units. Default: the top.")
+]
+Percentiles = Annotated[
+    list[float] | None,
+    Option(help="Where the other predictors are held. Repeat for more. Default: 25, 50, 75."),
 ]
 Light = Annotated[
     str | None,
@@ -28,20 +38,13 @@ MixedLayerDepth = Annotated[
     ),
 ]
 Shortwave = Annotated[
-    bool,
-    Option(
-        "--shortwave",
-        help="Take --light as total shortwave, of which 0.43 is visible.",
-        rich_help_panel=_LIGHT,
-    ),
+    bool, flag("--shortwave", "Take --light as total shortwave, of which 0.43 is visible.", _LIGHT)
 ]
 Attenuation = Annotated[
     float, Option(help="How fast light fades with depth, per metre.", rich_help_panel=_LIGHT)
 ]
 Out = Annotated[Path, Option(help="The folder to write.", metavar="DIR", rich_help_panel=_OUTPUT)]
-Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace an earlier result there.", rich_help_panel=_OUTPUT)
-]
+Overwrite = Annotated[bool, flag("--overwrite", "Replace an earlier result there.", _OUTPUT)]
 Seed = Annotated[
     int, Option(min=0, max=2**32 - 1, help="For all that is random.", rich_help_panel=_OUTPUT)
 ]

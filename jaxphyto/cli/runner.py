@@ -27,6 +27,7 @@ class Outcome(NamedTuple):
 
     Attributes:
         files: By name: a DataFrame for ".csv", xarray data for ".nc", a model for "model".
+            None is not written.
         shown: The table to print, if any.
     """
 
@@ -73,6 +74,8 @@ def _write(outcome: Outcome, folder: Path) -> None:
     from jaxphyto.io.tables import write_table
 
     for name, content in outcome.files.items():
+        if content is None:
+            continue
         if name.endswith(".csv"):
             write_table(content, folder / name)
         elif name.endswith(".nc"):

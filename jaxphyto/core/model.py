@@ -23,8 +23,14 @@ class Model(Protocol):
     @property
     def inputs(self) -> tuple[Variable, ...]: ...
 
+    @property
+    def target(self) -> Variable: ...
+
     def predict_rows(self, columns: Mapping[str, np.ndarray]) -> dict[Variable, np.ndarray]:
-        """Predictions for complete rows that are already in the units of `inputs`."""
+        """Predictions for complete rows that are already in the units of `inputs`.
+
+        The target's expected value comes first, then its standard deviation.
+        """
 
     def to_state(self) -> State: ...
 

@@ -13,7 +13,7 @@ PHOTONS_PER_JOULE = 4.6e-6  # mol/J, for visible sunlight in water
 
 # Pint would read C, N and P as coulomb, newton and poise.
 _SUBSTANCE = re.compile(
-    r"(?<=mol|les|.{2}g)[ _]?(C|N|P|Si|Fe|NO3|PO4|[Cc]hl[ -]?a?|photons?|quanta)(?![A-Za-z0-9])"
+    r"(?<=mol|les|.[^e]g)[ _]?(C|N|P|Si|Fe|NO3|PO4|[Cc]hl[ -]?a?|photons?|quanta)(?![A-Za-z0-9])"
 )
 _SPELLINGS = (
     (r"(?i)^(degrees?|deg|°)[ _]?(c|celsius)$", "degC"),
@@ -39,9 +39,18 @@ def _parse(units: str) -> tuple[Any, str]:
     text = _SUBSTANCE.sub("", text).strip()
     for pattern, replacement in _SPELLINGS:
         text = re.sub(pattern, replacement, text)
-    substance = named[1].lower() if named else ""
-    aliases = {"no3": "n", "po4": "p", "qua": "pho"}
-    return _registry().parse_units(text), aliases.get(substance[:3], substance[:3])
+    substance = named[1].lower()[:3].replace("qua", "pho") if named else ""
+    if "mol" in text:  # a mole of nitrate is a mole of nitrogen, but a gram is not a gram
+        substance = {"no3": "n", "po4": "p"}.get(substance, substance)
+    return _registry().parse_units(text), substance
+
+
+def _counted(units: Any) -> tuple[int, int]:
+    """The powers of moles and of mass in the numerator, which tell ml/l from mg/kg."""
+    above = _registry().Quantity(1)
+    for name, power in _registry().Quantity(1, units).unit_items():
+        above = above * _registry().Unit(name) ** power if power > 0 else above
+    return above.dimensionality.get("[substance]", 0), above.dimensionality.get("[mass]", 0)
 
 
 def convert(values: np.ndarray, source: str, target: str, *, light: bool = False) -> np.ndarray:
@@ -57,6 +66,8 @@ def convert(values: np.ndarray, source: str, target: str, *, light: bool = False
     except Exception as error:  # pint's parser raises many unrelated types
         raise refusal from error
     if substance and wanted_substance and substance != wanted_substance:
+        raise refusal
+    if not light and _counted(have) != _counted(want):
         raise refusal
     quantity = _registry().Quantity
     amount = quantity(values, have)

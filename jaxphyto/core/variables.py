@@ -1,7 +1,10 @@
 """What a model knows about each quantity that it reads or predicts."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
+
+import numpy as np
 
 from jaxphyto.core.errors import InputError
 
@@ -46,6 +49,9 @@ class Variable:
         nonnegative: Whether it is an amount, to which the rule for negative values applies.
         light: How it is derived, if it is light.
         label: Whether it names groups, and so is not a number.
+        derived: Whether it is worked out from the calendar, as the length of the day is.
+        level: The depth at which it was taken from a grid, if one was asked for.
+        percentiles: Its percentiles from 0 to 100 in the data that a model was fitted to.
     """
 
     name: str
@@ -53,10 +59,18 @@ class Variable:
     nonnegative: bool = False
     light: Light | None = None
     label: bool = False
+    derived: bool = False
+    level: float | None = None
+    percentiles: Sequence[float] = field(default=(), repr=False, compare=False)
 
     @property
     def meaning(self) -> str:
         return self.light.meaning if self.light else self.name
+
+    def spanning(self, values: np.ndarray) -> Self:
+        """With the percentiles of `values`."""
+        ranks = np.linspace(0, len(values) - 1, 101).round().astype(int)
+        return replace(self, percentiles=np.sort(values)[ranks].tolist())
 
     def suffixed(self, suffix: str) -> Self:
         """A quantity in the same units, such as "chl_predicted"."""

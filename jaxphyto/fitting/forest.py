@@ -39,6 +39,20 @@ class Forest:
                 advance(more)
         return self
 
+    def out_of_bag_errors(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """As trees are added: the mean squared error on the training rows that they did not see."""
+        scaled = self._inputs.apply(x).astype(np.float32)
+        sums, counts, errors = np.zeros(len(y)), np.zeros(len(y)), []
+        for tree, drawn in zip(
+            self.forest_.estimators_, self.forest_.estimators_samples_, strict=True
+        ):
+            unseen = np.bincount(drawn, minlength=len(y)) == 0
+            sums[unseen] += tree.predict(scaled[unseen])
+            counts += unseen
+            known = counts > 0
+            errors.append(np.mean((self._target.undo(sums[known] / counts[known]) - y[known]) ** 2))
+        return np.array(errors)
+
     def predict(self, x: np.ndarray, return_std: bool = False) -> Any:
         """The trees' mean and, if asked for, their standard deviation."""
         scaled = self._inputs.apply(x).astype(np.float32, order="C")

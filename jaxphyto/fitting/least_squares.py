@@ -60,6 +60,8 @@ def least_squares(
     moments_at: Callable[[np.ndarray, np.ndarray], np.ndarray],
     starts: Float[np.ndarray, "problems parameters"],
     tolerance: float | np.ndarray = 1e-13,
+    baseline: float | np.ndarray = np.inf,
+    bounds: Float[np.ndarray, "2 parameters"] | None = None,
     max_steps: int = 300,
 ) -> Solution:
     """Minimise each problem's sum of squares. Nothing is raised: read `converged`.
@@ -68,24 +70,32 @@ def least_squares(
         moments_at: Given some problems' numbers and parameters, their moments from `linearize`.
         starts: Parameters of order one, as logarithms are.
         tolerance: A search ends when its next step promises less than this share of the cost.
+        baseline: It also ends when that is under a thousandth of the cost's excess over this.
+        bounds: The least and the greatest value of each parameter.
     """
     count, size = starts.shape
     solution = Solution(starts.copy(), np.full(count, np.inf), np.zeros(count, bool))
-    tolerance = np.broadcast_to(tolerance, count)
+    tolerance, baseline = np.broadcast_to(tolerance, count), np.broadcast_to(baseline, count)
+    earlier = np.full(count, np.inf)
     # Problems run along the last axis, which keeps NumPy's loops long.
     active, x, step, radius = np.arange(count), starts.T, np.zeros((size, count)), np.ones(count)
     moments = np.zeros((size + 1, size + 1, count))
     moments[-1, -1] = np.inf
     for steps_left in reversed(range(max_steps)):
-        trial = x + step
+        trial = x + step if bounds is None else np.clip(x + step, *bounds[..., None])
         found = np.moveaxis(moments_at(active, trial.T), 0, -1).copy()
         better = (found[-1, -1] < moments[-1, -1]) & np.isfinite(found).all(axis=(0, 1))
         x, moments = np.where(better, trial, x), np.where(better, found, moments)
         radius = np.where(better, np.minimum(3 * radius, _MAX_STEP), _length(step) / 4)
-        step = _damped_step(moments, radius)
+        step = _damped_step(moments if bounds is None else _unblocked(moments, x, bounds), radius)
 
         cost, promise = moments[-1, -1], -np.sum(moments[:-1, -1] * step, axis=0)
-        settled = (promise <= tolerance[active] * cost) | (_length(step) < _MIN_STEP)
+        with np.errstate(invalid="ignore"):  # costs are infinite where residuals are not finite
+            enough = np.fmax(tolerance[active] * cost, 1e-3 * (cost - baseline[active]))
+        settled = (promise <= enough) | (_length(step) < _MIN_STEP)
+        if (max_steps - steps_left) % 10 == 0:  # on a kink the promise stays, but is never kept
+            settled |= cost + np.maximum(enough, 1e-7 * cost) >= earlier[active]
+            earlier[active] = cost
         if (done := settled | (steps_left == 0)).any():
             ended = active[done]
             solution.x[ended], solution.cost[ended] = x[:, done].T, cost[done]
@@ -100,6 +110,13 @@ def least_squares(
 
 def _length(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("ip,ip->p", vectors, vectors))
+
+
+def _unblocked(moments: np.ndarray, x: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """The moments without the parameters that press against a bound."""
+    blocked = np.where(moments[:-1, -1] > 0, x <= bounds[0, :, None], x >= bounds[1, :, None])
+    kept = np.vstack([~blocked, np.ones(x.shape[1], bool)])
+    return moments * kept * kept[:, None]
 
 
 def _damped_step(moments: np.ndarray, radius: np.ndarray) -> np.ndarray:

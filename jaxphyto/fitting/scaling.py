@@ -4,6 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+CURVE_POINTS = 100
+
 
 class Scaler(NamedTuple):
     """(asinh(x / knee) - centre) / spread for each column. An infinite knee skips the asinh."""
@@ -50,6 +52,12 @@ class Scaler(NamedTuple):
 def is_skewed(values: np.ndarray) -> bool:
     """Whether even steps over the range would crowd many rows into the first few."""
     return bool(values.min() > 0 and np.percentile(values, 25) < 0.07 * values.max())
+
+
+def span(values: np.ndarray, points: int, even: bool = False) -> np.ndarray:
+    """Steps over the range of `values`: in equal ratios if they are skewed, unless `even`."""
+    space = np.geomspace if is_skewed(values) and not even else np.linspace
+    return space(values.min(), values.max(), points)
 
 
 def _knee(column: np.ndarray) -> float:

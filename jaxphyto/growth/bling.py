@@ -58,8 +58,12 @@ class Bling(eqx.Module):
     max_growth_rate: ArrayLike = _constant(1e-5 * _SECONDS_PER_DAY, "day-1")
     grazing_rate: ArrayLike = _constant(0.19, "day-1")
     temperature_sensitivity: ArrayLike = _constant(0.063, "degC-1")
-    starved_slope: ArrayLike = _constant(0.4e-5 * 4.5998 * _SECONDS_PER_DAY, "gC gChl-1 m2 W-1 day-1")
-    replete_slope: ArrayLike = _constant(1.6e-5 * 4.5998 * _SECONDS_PER_DAY, "gC gChl-1 m2 W-1 day-1")
+    starved_slope: ArrayLike = _constant(
+        0.4e-5 * 4.5998 * _SECONDS_PER_DAY, "gC gChl-1 m2 W-1 day-1"
+    )
+    replete_slope: ArrayLike = _constant(
+        1.6e-5 * 4.5998 * _SECONDS_PER_DAY, "gC gChl-1 m2 W-1 day-1"
+    )
     starved_chlorophyll_to_carbon: ArrayLike = _constant(0.01, "gChl gC-1")
     replete_chlorophyll_to_carbon: ArrayLike = _constant(0.04, "gChl gC-1")
     light_memory_rate: ArrayLike = _constant(1.0, "day-1")
@@ -82,7 +86,7 @@ class Bling(eqx.Module):
         light = light_limitation(conditions.light, light_scale)
         return Physiology(
             growth_rate=saturated_rate * light,
-            grazing_rate=self.grazing_rate * warmth,
+            grazing_rate=warmth * self.grazing_rate,
             nutrient_limitation=nutrients,
             iron_limitation=iron,
             light_limitation=light,
@@ -95,7 +99,7 @@ class Bling(eqx.Module):
 
         In balance these are x and x ** 3, where x is the growth rate over the grazing rate.
         """
-        small, large = self.biomass_scale * small, self.biomass_scale * large
+        small, large = small * self.biomass_scale, large * self.biomass_scale
         chlorophyll = CARBON_PER_PHOSPHORUS * chlorophyll_to_carbon * (small + large)
         return Plankton(small + large, small, large, chlorophyll)
 

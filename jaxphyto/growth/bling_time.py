@@ -52,7 +52,9 @@ def _simulate(
     outputs: tuple[str, ...],
 ) -> dict[str, Array]:
     dtype = jnp.result_type(days.light, float)
-    bling, days, day_length = jax.tree.map(lambda a: jnp.asarray(a, dtype), (bling, days, day_length))
+    bling, days, day_length = jax.tree.map(
+        lambda a: jnp.asarray(a, dtype), (bling, days, day_length)
+    )
     remember = _Relaxation.at(bling.light_memory_rate)
     adjust = _Relaxation.at(bling.biomass_adjustment_rate)
 
@@ -60,6 +62,7 @@ def _simulate(
         light = remember(memory[0], hours.light)
         cells = bling.physiology(hours, light)
         x = cells.growth_rate / cells.grazing_rate
+        smoothed: tuple[Array, ...]
         if smoothing == "source":
             smoothed = small, large = adjust(memory[1], x), adjust(memory[2], x**3)
         else:
@@ -68,7 +71,9 @@ def _simulate(
             large = small**3
         plankton = bling.plankton(small, large, cells.chlorophyll_to_carbon)
         known = plankton._asdict() | cells._asdict() | hours._asdict()
-        return tuple(each[-1] for each in (light, *smoothed)), {name: known[name] for name in outputs}
+        return tuple(each[-1] for each in (light, *smoothed)), {
+            name: known[name] for name in outputs
+        }
 
     first = Conditions(*(each[0] for each in days))
     x, cubed = _daily_mean_powers(bling, first, day_length[0], 0.0)
@@ -123,15 +128,18 @@ def _daily_mean_powers(
     points, weights = gauss_nodes(8).astype(light.dtype)
     phase = np.pi * points.reshape(-1, *[1] * light.ndim)
     # The light memory under half a sine wave has a closed form. Time is in days from sunrise.
-    rate, length = bling.light_memory_rate, hours[None] / 24
+    rate, length = jnp.asarray(bling.light_memory_rate), hours[None] / 24
     frequency, peak = np.pi / length, np.pi / 2 * light[None] / length
     gain, fading = peak * rate / (rate**2 + frequency**2), jnp.exp(-rate * phase / frequency)
     today = gain * (rate * np.sin(phase) + frequency * (fading - np.cos(phase)))
     before = gain * frequency * (1 + jnp.exp(rate * length)) / jnp.expm1(rate) * fading
 
     x = cubed = jnp.zeros_like(today)
-    for sky in (1 - cloud_spread, 1 + cloud_spread):
-        moments = Conditions(slow[0][None], slow[1][None], slow[2][None], sky * peak * np.sin(phase))
+    cloud_spread = jnp.broadcast_to(cloud_spread, light.shape)[None]
+    for sky in (jnp.maximum(1 - cloud_spread, 0), 1 + cloud_spread):
+        moments = Conditions(
+            slow[0][None], slow[1][None], slow[2][None], sky * peak * np.sin(phase)
+        )
         cells = bling.physiology(moments, before + sky * today)
         ratio = cells.growth_rate / cells.grazing_rate
         x, cubed = x + ratio, cubed + ratio**3

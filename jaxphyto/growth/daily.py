@@ -14,7 +14,10 @@ def gauss_nodes(count: int) -> np.ndarray:
 
 
 def mean_light_limitation(
-    daily_mean: ArrayLike, light_scale: ArrayLike, day_length: ArrayLike, cloud_spread: ArrayLike = 0.0
+    daily_mean: ArrayLike,
+    light_scale: ArrayLike,
+    day_length: ArrayLike,
+    cloud_spread: ArrayLike = 0.0,
 ) -> Array:
     """The mean of 1 - exp(-I / K) under `diurnal_light`, over days of varying cloud.
 
@@ -23,9 +26,11 @@ def mean_light_limitation(
     """
     length = jnp.maximum(day_length, SHORTEST_DAY)
     peak = 12 * np.pi * jnp.divide(daily_mean, light_scale) / length
-    variance = jnp.square(cloud_spread) + 1e-8  # at zero the formula is 0 / 0
+    variance = jnp.square(cloud_spread) + 1e-10  # at zero the formula is 0 / 0
     # From sunrise to noon, in squared steps: bright days saturate soon after dawn.
     points, weights = gauss_nodes(8)
-    heights, weights = jnp.asarray([np.sin(np.pi / 2 * points**2), 2 * points * weights], peak.dtype)
+    heights, weights = jnp.asarray(
+        [np.sin(np.pi / 2 * points**2), 2 * points * weights], peak.dtype
+    )
     exposure = jnp.log1p(jnp.tensordot(heights, peak * variance, 0)) / variance
     return -length / 24 * jnp.tensordot(weights, jnp.expm1(-exposure), 1, precision="highest")

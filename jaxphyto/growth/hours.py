@@ -20,7 +20,9 @@ class Conditions(NamedTuple):
     light: Any
 
 
-def hours_of(days: Conditions, day_length: Float[Array, "days *cells"], day: ArrayLike) -> Conditions:
+def hours_of(
+    days: Conditions, day_length: Float[Array, "days *cells"], day: ArrayLike
+) -> Conditions:
     """One day's 24 hours, from daily means of shape (days, *cells).
 
     Light follows the sun. The others are interpolated between noons.
@@ -29,12 +31,16 @@ def hours_of(days: Conditions, day_length: Float[Array, "days *cells"], day: Arr
 
     def interpolated(daily: Array) -> Array:
         before, today, after = (daily[jnp.clip(day + shift, 0, last)][None] for shift in (-1, 0, 1))
-        offset = ((np.arange(24) - 11.5) / 24).astype(daily.dtype).reshape(-1, *[1] * (daily.ndim - 1))
+        offset = (
+            ((np.arange(24) - 11.5) / 24).astype(daily.dtype).reshape(-1, *[1] * (daily.ndim - 1))
+        )
         return today + abs(offset) * (jnp.where(offset < 0, before, after) - today)
 
     *slow, light = map(jnp.asarray, days)
     phosphate, iron, temperature = map(interpolated, slow)
-    return Conditions(phosphate, iron, temperature, hourly_light(light[day], jnp.asarray(day_length)[day]))
+    return Conditions(
+        phosphate, iron, temperature, hourly_light(light[day], jnp.asarray(day_length)[day])
+    )
 
 
 def period_means(
@@ -57,7 +63,7 @@ def period_means(
         state, hourly = advance(state, hours_of(days, day_length, day))
         return state, jax.tree.map(lambda each: each.mean(axis=0), hourly)
 
-    def accumulate(carry: tuple[Any, Any], step: tuple[Array, ...]) -> tuple[Any, None]:
+    def accumulate(carry: tuple[Any, Any], step: Any) -> tuple[Any, None]:
         (state, means), (day, period, share) = carry, step
         state, daily = one_day(state, day)
         return (state, jax.tree.map(lambda m, d: m.at[period].add(share * d), means, daily)), None

@@ -48,7 +48,9 @@ class GrowthLaw(eqx.Module):
             if day_length is None:
                 growth *= light_limitation(light, self.light_scale)
             else:
-                growth *= mean_light_limitation(light, self.light_scale, day_length, self.cloud_spread)
+                growth *= mean_light_limitation(
+                    light, self.light_scale, day_length, self.cloud_spread
+                )
         return growth - self.loss
 
     def nutrient_limitations(self, nutrients: Mapping[str, ArrayLike]) -> dict[str, Array]:

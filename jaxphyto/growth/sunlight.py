@@ -4,8 +4,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-# Light that data give to a polar night, from twilight or interpolation, falls in its noon hour.
-SHORTEST_DAY = 1.0  # hours
+# Light that data give to a polar night, from twilight or interpolation, falls around noon.
+SHORTEST_DAY = 2.0  # hours
 
 
 def day_length(latitude: ArrayLike, day: ArrayLike, days_per_year: ArrayLike = 365) -> Array:
@@ -15,8 +15,10 @@ def day_length(latitude: ArrayLike, day: ArrayLike, days_per_year: ArrayLike = 3
     is 0.5. The sun's declination is Spencer's (1971) series, stretched to the calendar's year.
     """
     season = 2 * np.pi * (jnp.subtract(day, 0.5) / days_per_year)
-    declination = 0.006918
-    for n, (a, b) in enumerate([(-0.399912, 0.070257), (-0.006758, 0.000907), (-0.002697, 0.00148)], 1):
+    declination = jnp.full_like(season, 0.006918)
+    for n, (a, b) in enumerate(
+        [(-0.399912, 0.070257), (-0.006758, 0.000907), (-0.002697, 0.00148)], 1
+    ):
         declination += a * jnp.cos(n * season) + b * jnp.sin(n * season)
     # In float32 the tangent of 90 degrees has the wrong sign.
     cosine = -jnp.tan(jnp.radians(jnp.clip(latitude, -89.99, 89.99))) * jnp.tan(declination)
@@ -40,9 +42,9 @@ def diurnal_light(daily_mean: ArrayLike, day_length: ArrayLike, hour: ArrayLike)
 def hourly_light(
     daily_mean: Float[ArrayLike, "*cells"], day_length: Float[ArrayLike, "*cells"]
 ) -> Float[Array, "24 *cells"]:
-    """The mean of `diurnal_light` over each hour. These average to `daily_mean` exactly."""
+    """`diurnal_light` at the middle of each hour, scaled to average to `daily_mean` exactly."""
     mean, length = jnp.broadcast_arrays(daily_mean, jnp.maximum(day_length, SHORTEST_DAY))
-    hours = jnp.arange(13, dtype=length.dtype).reshape(-1, *[1] * length.ndim)
-    since_noon = jnp.sin(np.pi * jnp.minimum(hours / length[None], 0.5))  # the light's integral
-    afternoon = 12 * mean[None] * jnp.diff(since_noon, axis=0)
+    hours = jnp.arange(12.5, 24, dtype=length.dtype).reshape(-1, *[1] * length.ndim)
+    shape = diurnal_light(1, length[None], hours)
+    afternoon = shape * (mean / shape.mean(axis=0))[None]
     return jnp.concatenate([afternoon[::-1], afternoon])

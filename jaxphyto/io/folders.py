@@ -42,9 +42,14 @@ def new_folder(path: Path, marker: str, overwrite: bool) -> Iterator[Path]:
 
 def write_marker(folder: Path, marker: str, record: dict) -> None:
     """Write the JSON file that marks a folder as ours. Call this last."""
-    contents = sorted({marker, *(entry.name for entry in folder.iterdir())})
+    contents = sorted({marker, *_contents(folder)})
     text = json.dumps({"program": "jaxphyto", **record, "contents": contents}, indent=2)
     (folder / marker).write_text(text + "\n", encoding="utf-8")
+
+
+def _contents(folder: Path) -> set[str]:
+    entries = (entry for entry in folder.rglob("*") if entry.name != ".DS_Store")
+    return {entry.relative_to(folder).as_posix() for entry in entries}
 
 
 def _check_replaceable(path: Path, marker: str, overwrite: bool) -> None:
@@ -64,8 +69,8 @@ def _check_replaceable(path: Path, marker: str, overwrite: bool) -> None:
             f"{path} holds an earlier result. Name a new folder, or replace it with --overwrite "
             "(overwrite=True in Python)."
         )
-    if added := sorted({entry.name for entry in path.iterdir()} - {*ours, ".DS_Store"}):
+    if added := sorted(_contents(path) - set(ours)):
         raise InputError(
-            f"{path} also holds {', '.join(added)}, which jaxphyto did not write. Move that away, "
-            "or name a new folder."
+            f"{path} also holds {', '.join(added[:5])}, which jaxphyto did not write. "
+            "Move that away, or name a new folder."
         )

@@ -9,12 +9,21 @@ import numpy as np
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
-from jaxphyto.labelled.names import is_axis
+from jaxphyto.labelled.names import is_axis, units_of
 
 
 def read_grid(path: Path) -> xr.Dataset:
     """Opened lazily, so that only the variables in use are ever loaded."""
     data = xr.open_dataset(path, engine="netcdf4", decode_times=False, decode_timedelta=False)
+    for variable in data.variables.values():  # bounds share the units of their time axis
+        if (
+            " since " in str(variable.attrs.get("units"))
+            and variable.attrs.get("bounds") in data.variables
+        ):
+            shared = variable.attrs.keys() & {"units", "calendar"}
+            data[variable.attrs["bounds"]].attrs.update(
+                {key: variable.attrs[key] for key in shared}
+            )
     for name, variable in list(data.variables.items()):
         if " since " in str(variable.attrs.get("units")):
             with suppress(ValueError, OverflowError):  # "months since" stays a number
@@ -58,6 +67,12 @@ def _join_series(members: list[tuple[str, xr.Dataset]]) -> tuple[str, xr.Dataset
     names, parts = zip(*members, strict=True)
     if len(parts) == 1:
         return members[0]
+    for variable in parts[0].data_vars:
+        if len(units := {units_of(part[variable]) for part in parts}) > 1:
+            raise InputError(
+                f"{', '.join(names)} hold {variable} in different units "
+                f"({', '.join(sorted(units))}). Convert them to the same units first."
+            )
     try:
         joined = xr.combine_by_coords(
             parts,
@@ -109,7 +124,8 @@ def _comparable(array: xr.DataArray) -> np.ndarray:
 
 
 def _same(one: xr.DataArray, other: xr.DataArray) -> bool:
-    if one.shape != other.shape:
+    epochs = {units for each in (one, other) if " since " in (units := units_of(each))}
+    if one.shape != other.shape or len(epochs) > 1:
         return False
     if one.dtype.kind in "fiu" and other.dtype.kind in "fiu":  # as near as float32 allows
         return np.allclose(_comparable(one), _comparable(other), 1e-6, 1e-5, equal_nan=True)

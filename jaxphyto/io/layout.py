@@ -7,27 +7,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from jaxphyto.core.errors import InputError
+
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "nd", "n.d.", "missing", "-", "--", "."}
-_MISSING_NUMBERS = [-999, -999.9, -999.99, -9999, -9999.9, -99999]
 _NUMBER = re.compile("[-+\u2212]?" r"[\d.,'\s]*\d[.,]?([eE][-+]?\d+)?")
 _UNIT = re.compile(
     r"[(\[].*[)\]]|.*([/%°µμ^]|[a-z]-\d).*|[unmk]?(m|mol|g|l|s)|deg.*|[cdh1-]|days?|psu|ntu|dbar",
     re.IGNORECASE,
 )
-_PADDED = r"0\d+"  # such as station 007, whose zeros are part of its name
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{}\d{{3}})+"
 
 
 class Layout(NamedTuple):
-    """A table's columns, and the number of rows above its data.
-
-    Attributes:
-        as_text: Which columns a CSV parser could misread, and must leave to `with_numbers`.
-    """
+    """The names and units of a table's columns, and the number of rows above its data."""
 
     names: list[str]
     units: list[str]
-    as_text: list[bool]
     start: int
 
 
@@ -35,7 +30,7 @@ def find_layout(rows: list[list[str]]) -> Layout | None:
     """From a table's first rows. None if no row of names stands above rows of numbers."""
     cells = pd.DataFrame(list(zip_longest(*rows, fillvalue=""))).T.map(str.strip)
     filled = (cells != "").to_numpy()
-    number = cells.map(lambda cell: bool(_NUMBER.fullmatch(cell))).to_numpy(bool)
+    number = cells.map(lambda cell: bool(_NUMBER.fullmatch(cell.lstrip("<>")))).to_numpy(bool)
     text = ~number & ~cells.map(lambda cell: cell.casefold() in _MISSING).to_numpy(bool)
     numeric = number.sum(axis=0) > text.sum(axis=0) / 4
     # A data row has numbers, and hardly any words, where the table has numbers.
@@ -45,62 +40,87 @@ def find_layout(rows: list[list[str]]) -> Layout | None:
     needs_name[0] = False
     could_name = text.any(axis=1) & (filled[:, needs_name].sum(axis=1) >= 0.75 * needs_name.sum())
     is_data &= np.cumsum(could_name) - could_name > 0
-    above = np.flatnonzero(filled[: is_data.argmax()].any(axis=1))
+
+    above = np.flatnonzero(text[: is_data.argmax()].any(axis=1))
     if not len(above):
         return None
-    widths = filled[above].sum(axis=1)
-    above = above[2 * widths > widths.max()]  # not titles, remarks or rows of gaps
-    above = above[text[above].any(axis=1)]
-    header, units = above[-1], [""] * cells.shape[1]
-    last = cells.iloc[header][filled[header]]
-    beneath_names = len(above) > 1 and filled[above[-2]].sum() >= len(last)
-    if beneath_names and last.map(lambda cell: bool(_UNIT.fullmatch(cell))).mean() >= 0.5:
-        header, units = above[-2], [cell.strip("()[]") for cell in cells.iloc[header]]
-    numbers = cells.where(number, "")[above[-1] + 1 :]
-    commas = numbers.map(lambda cell: "," in cell).any(axis=None)  # then 1.234 may be thousands
-    as_text = [commas or numbers[column].str.fullmatch(_PADDED).any() for column in numbers]
-    return Layout([name.lstrip("# ") for name in cells.iloc[header]], units, as_text, above[-1] + 1)
+    words = text[above].sum(axis=1)
+    header = above[words == words.max()][-1]  # below any remarks that are just as wide
+    before, after = above[above < header][-1:], above[above > header][:1]
+    if len(before) and _holds_units(cells.iloc[header]) and could_name[before[0]]:
+        header, after = before[0], np.array([header])
+    names = [name.lstrip("# ") for name in cells.iloc[header]]
+    if len(after) and _holds_units(units := cells.iloc[after[0]]):
+        return Layout(names, [re.sub(r"^[(\[](.*)[)\]]$", r"\1", u) for u in units], after[0] + 1)
+    return Layout(names, [""] * len(names), header + 1)
+
+
+def _holds_units(row: pd.Series) -> bool:
+    cells = [cell for cell in row if cell]
+    units = [cell for cell in cells if _UNIT.fullmatch(cell) and not re.match(r"\w.*[(\[]", cell)]
+    return 2 * len(units) >= len(cells)
 
 
 def with_numbers(table: pd.DataFrame, separator: str) -> pd.DataFrame:
-    """Columns of numbers as numbers, with NaN for the usual marks of a missing value.
+    """A table of text, with its columns of numbers as numbers and NaN for missing ones.
 
-    A column with any other text stays text, and is refused if it is used as a number.
+    A column stays text if it has any other text, or if numbers would lose what tells its cells
+    apart (007, or 1.1 beside 1.10). It is still read as numbers where it is used as such.
     """
-    texts = {
-        name: column.astype("string").str.strip().replace("", None)
-        for name, column in table.items()
-        if column.dtype.kind not in "fiub"
-    }
-    numbers = {
-        name: column.mask(column.str.casefold().isin(_MISSING)).str.replace("\u2212", "-")
-        for name, column in texts.items()
-    }
-    numbers = {
-        name: column.str.replace(r"['\s]", "", regex=True)
-        for name, column in numbers.items()
-        if 2 * (first := column.dropna()[:100]).str.fullmatch(_NUMBER.pattern).sum() >= len(first)
-    }
-    decimal = _decimal_mark(list(numbers.values()), separator)
-    table = table.assign(**texts)
+    table = table.apply(lambda column: column.str.strip().replace("", None))
+    numbers = {}
+    for name, column in table.items():
+        first = column.dropna()[:100]
+        known = first.str.fullmatch(_NUMBER.pattern) | first.str.casefold().isin(_MISSING)
+        if 2 * known.sum() > len(first) and not first.str.casefold().isin(_MISSING).all():
+            cells = column.mask(column.str.lower().isin(_MISSING)).str.replace("\u2212", "-")
+            numbers[name] = cells.str.replace(r"['\s\xa0\u202f](\d{3})", r"\1", regex=True)
+
+    proofs = {name: _proven_marks(column) for name, column in numbers.items()}
+    elsewhere = set().union(*proofs.values())
     for name, column in numbers.items():
-        if decimal:
-            grouping = "." if decimal == "," else ","
-            grouped = column.str.match(_GROUPED.format(re.escape(grouping)) + r"(?!\d)", na=False)
-            column = column.mask(grouped, column.str.replace(grouping, ""))
-            column = column.str.replace(decimal, ".")
-        parsed = pd.to_numeric(column.astype(object), errors="coerce").astype(float)
+        marks = proofs[name] or _assumed_mark(column, elsewhere, separator)
+        if len(marks) == 1:
+            column = _with_decimal_points(column, *marks)
+        parsed = pd.to_numeric(column.astype(object), errors="coerce")
         unread = parsed.isna() & column.notna()
-        stays_text = unread.any() or column.str.fullmatch(_PADDED).any()
-        table[name] = column.mask(unread, texts[name]) if stays_text else parsed
-    return table.mask(table.isin([*_MISSING_NUMBERS, *map(str, _MISSING_NUMBERS)]))
+        lossy = column.str.fullmatch(r"0\d+|\d{16,}").any() or parsed.nunique() < column.nunique()
+        table[name] = column.mask(unread, table[name]) if unread.any() or lossy else parsed
+    return table
 
 
-def _decimal_mark(columns: list[pd.Series], separator: str) -> str | None:
-    """The mark that the numbers themselves prove, or None if all could be read both ways."""
-    cells = pd.concat(columns).dropna() if columns else pd.Series([], dtype="string")
+def _proven_marks(column: pd.Series) -> set[str]:
+    """The decimal marks of cells, such as 0.312 or 2,5, that cannot be groups of thousands."""
+    proven = set()
     for mark in ",.":
-        marked = cells[cells.str.contains(rf"{re.escape(mark)}\d+(?:[eE][-+]?\d+)?$")]
+        marked = column[column.str.contains(rf"\{mark}\d+(?:[eE][-+]?\d+)?$", na=False)]
         if not marked.str.fullmatch(_GROUPED.format(re.escape(mark))).all():
-            return mark
-    return {";": ",", ",": "."}.get(separator)
+            proven.add(mark)
+    return proven
+
+
+def _assumed_mark(column: pd.Series, elsewhere: set[str], separator: str) -> set[str]:
+    """For a column of whole numbers, or whose every mark could be either kind, as in 1.234."""
+    marked = column[column.str.contains("[.,]", na=False)]
+    if marked.empty:
+        return set()
+    own = "." if "." in marked.iloc[0] else ","
+    usual = {";": ",", ",": "."}.get(separator)
+    if (
+        elsewhere == {own}
+        or (own == "." and "," not in elsewhere)
+        or (own == usual and not elsewhere)
+    ):
+        return {own}
+    if (usual and elsewhere <= {usual}) or elsewhere == {"."}:
+        return {"," if own == "." else "."}
+    raise InputError(
+        f"In {column.name}, the mark in {marked.iloc[0]} could be a decimal mark or separate "
+        "thousands. Save the table with decimal points only, and without thousands separators."
+    )
+
+
+def _with_decimal_points(column: pd.Series, decimal: str) -> pd.Series:
+    grouping = "." if decimal == "," else ","
+    grouped = column.str.match(_GROUPED.format(re.escape(grouping)) + r"(?:\D|$)", na=False)
+    return column.mask(grouped, column.str.replace(grouping, "")).str.replace(decimal, ".")

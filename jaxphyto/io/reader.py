@@ -50,6 +50,9 @@ def _read_one(path: Path) -> pd.DataFrame | xr.Dataset:
         return read_grid(path) if signature in _NETCDF_SIGNATURES else read_table(path)
     except InputError:
         raise
+    except FileNotFoundError as error:
+        hint = "" if path.suffix else " If that is a variable, repeat its option before it."
+        raise InputError(f"Cannot read {path}: {error.strerror}.{hint}") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (ValueError, csv.Error) as error:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from itertools import compress, islice
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -46,11 +46,10 @@ def read_table(path: Path) -> pd.DataFrame:
         stream,
         sep=separator,
         names=names,
-        dtype=dict.fromkeys(compress(names, layout.as_text), str),
+        dtype=str,
         skipinitialspace=True,
         keep_default_na=False,  # NA may be the North Atlantic
         na_values=[""],
-        low_memory=False,
     )
     table = with_numbers(table, separator).dropna(how="all").reset_index(drop=True)
     unnamed = [name for name, given in zip(names, layout.names, strict=True) if not given]

@@ -11,9 +11,11 @@ from jaxphyto.core.errors import InputError
 from jaxphyto.core.units import convert
 from jaxphyto.core.variables import Light, Variable
 from jaxphyto.growth import VISIBLE_FRACTION, mixed_layer_light
+from jaxphyto.labelled.daylight import day_lengths, light_trends
 from jaxphyto.labelled.names import find, is_axis, units_of
 
 _FILL = 1e20  # this and beyond are netCDF's fill values, whether or not a file declares them
+_MISSING_MARKS = [-999, -999.9, -999.99, -9999, -9999.9, -99999]
 _SMALL_NEGATIVE = 0.1  # of a variable's 95th percentile
 
 
@@ -23,15 +25,19 @@ class Columns:
     def __init__(self, data: xr.Dataset, level: float | None, keep: set) -> None:
         self._data, self._level, self._keep = data, level, keep
         self.notes: list[str] = []
+        self.chose_level = False
 
     def take(self, wanted: Variable) -> tuple[Variable, xr.DataArray]:
         """The values, in `wanted.units` if it has any, and the variable with its units known."""
-        array = self._one_level(find(self._data, wanted.name))
+        if wanted.derived and wanted.light:
+            light = self.take(Variable.for_light(wanted.light))[1]
+            return wanted, light_trends(self._data, light)
+        array = day_lengths(self._data) if wanted.derived else find(self._data, wanted.name)
+        level = wanted.level if self._level is None else self._level
+        array = self._one_level(array, level)
         if wanted.label:
             return wanted, array
         units, array = units_of(array), _numbers(array, wanted.name)
-        if wanted.nonnegative:
-            array = self._without_negatives(array, wanted.name)
         if wanted.light:
             array = self._seen_light(array, wanted.light)
         if wanted.units and units:
@@ -44,35 +50,39 @@ class Columns:
             array = array.copy(data=values)
         elif wanted.units:
             self._note(f"{wanted.name} states no units, and was taken to be in {wanted.units}.")
-        return replace(wanted, units=wanted.units or units), array
+        if wanted.nonnegative:
+            array = self._without_negatives(array, wanted)
+        return replace(wanted, units=wanted.units or units, level=level), array
 
     def _note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
 
-    def _one_level(self, array: xr.DataArray) -> xr.DataArray:
+    def _one_level(self, array: xr.DataArray, level: float | None) -> xr.DataArray:
         """The top of a depth axis, or the level nearest to the one asked for."""
         for dim in array.dims:
             if array.sizes[dim] > 1 and dim not in self._keep and is_axis(array[dim], "depth"):
-                axis = array[dim]
-                index = int(np.abs(np.abs(axis.values) - abs(self._level or 0)).argmin())
-                place = f"{axis.values[index]:g} {units_of(axis)}".strip()
-                self._note(f"Of the depth axis {dim}, the level at {place} was used.")
-                array = array.isel({dim: index}, drop=True)
+                depths = np.abs(array[dim].values)
+                if level and (dim not in array.coords or abs(level) > 1.1 * depths.max()):
+                    raise InputError(f"The axis {dim} has no depths that reach {level:g}.")
+                index = int(np.abs(depths - abs(level or 0)).argmin())
+                self._note(f"Only the level at {dim} = {array[dim].values[index]:g} was used.")
+                array, self.chose_level = array.isel({dim: index}, drop=True), True
         return array
 
-    def _without_negatives(self, array: xr.DataArray, name: str) -> xr.DataArray:
+    def _without_negatives(self, array: xr.DataArray, wanted: Variable) -> xr.DataArray:
         """Small negative amounts are noise around zero. Larger ones are a mistake."""
         if not (count := int((array.values < 0).sum())):
             return array
-        lowest, high = np.nanmin(array.values), np.nanpercentile(array.values, 95)
+        lowest = np.nanmin(array.values)
+        high = max(0, np.nanpercentile(array.values, 95), *wanted.percentiles[95:96])
         if lowest < -_SMALL_NEGATIVE * high:
             raise InputError(
-                f"{name} goes down to {lowest:.4g}, too far below zero to be noise (the limit is "
-                f"{_SMALL_NEGATIVE:.0%} of its 95th percentile, {high:.4g}). If that marks a "
-                "missing value, leave it empty; anomalies and logarithms cannot be used."
+                f"{wanted.name} goes down to {lowest:.4g}, too far below zero to be noise (the "
+                f"limit is {-_SMALL_NEGATIVE * high:.4g}). Give it as a positive amount, not as a "
+                "height, anomaly or logarithm, and leave missing values empty."
             )
-        self._note(f"{count:,} small negative values of {name} were set to zero.")
+        self._note(f"Small negative values of {wanted.name} were set to zero: {count:,}.")
         return array.clip(min=0)
 
     def _seen_light(self, array: xr.DataArray, light: Light) -> xr.DataArray:
@@ -119,6 +129,8 @@ def _numbers(array: xr.DataArray, name: str) -> xr.DataArray:
         values = parsed.to_numpy(float, na_value=np.nan).reshape(values.shape)
     values = values.astype(float)
     values[~(np.abs(values) < 0.99 * _FILL)] = np.nan
+    if (values <= max(_MISSING_MARKS)).any():
+        values[np.isin(values.round(3), _MISSING_MARKS)] = np.nan
     if np.isnan(values).all():
         raise InputError(f"{name} has no values: all are missing. Choose another variable.")
     return array.copy(data=values)

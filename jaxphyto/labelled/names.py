@@ -7,6 +7,7 @@ from difflib import get_close_matches
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
+from jaxphyto.labelled.dates import parse_dates
 
 _AXES = {
     "latitude": r"(geo|nav_|t|site_|decimal_?)?lat(itude)?(_t|_dd|_n)?|degrees?_?n(orth)?",
@@ -16,7 +17,7 @@ _AXES = {
 _BRACKETED_UNITS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 
 
-def _plain(name: Hashable) -> str:
+def plain_name(name: Hashable) -> str:
     return re.sub(r"[\s_]+", "_", _BRACKETED_UNITS.sub("", str(name)).strip().casefold())
 
 
@@ -24,20 +25,43 @@ def find(data: xr.Dataset, name: str) -> xr.DataArray:
     """The variable called `name`, forgiving letter case, spaces and units in brackets."""
     present = [*data.data_vars, *data.coords, *(dim for dim in data.dims if dim not in data.coords)]
     matches = [each for each in present if str(each) == name] or [
-        each for each in present if _plain(each) == _plain(name)
+        each for each in present if plain_name(each) == plain_name(name)
     ]
     if len(matches) == 1:
         return data[matches[0]]
     if matches:
         raise InputError(f"{name!r} could mean any of {matches}. Give the exact name.")
-    if _plain(name) in ("month", "season", "year"):
-        for each in present:
-            if hasattr(data[each], "dt") and hasattr(data[each].dt, _plain(name)):
-                return getattr(data[each].dt, _plain(name))
+    if plain_name(name) in ("month", "season", "year") and (time := find_time(data)) is not None:
+        return getattr(time.dt, plain_name(name))
     names = [str(each) for each in present if each in data.variables or len(data.dims) > 1]
     close = [each for each in names if each.endswith(f":{name}")] or get_close_matches(name, names)
     hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+    if "," in name:
+        hint = " Name one variable at a time, repeating the option."
     raise InputError(f"There is no variable {name!r}.{hint} The data has: {', '.join(names)}.")
+
+
+def find_like(data: xr.Dataset, pattern: str) -> xr.DataArray | None:
+    """The first numeric variable whose plain name matches."""
+    names = (name for name in data.variables if re.fullmatch(pattern, plain_name(name)))
+    return next((data[name] for name in names if data[name].dtype.kind in "fiu"), None)
+
+
+def find_time(data: xr.Dataset) -> xr.DataArray | None:
+    """The dates along one axis: a time coordinate, or a table's column of dates."""
+    arrays = [data[name] for name in (*data.coords, *data.data_vars) if data[name].ndim <= 1]
+    for array in arrays:
+        if array.dtype.kind in "MO" and hasattr(array, "dt") and array.size:
+            return array
+    for array in arrays:
+        named_so = (
+            array.dtype.kind in "OU"
+            and array.ndim
+            and re.search("date|time", plain_name(array.name))
+        )
+        if named_so and (dates := parse_dates(array.values, str(array.name))) is not None:
+            return array.copy(data=dates)
+    return None
 
 
 def units_of(array: xr.DataArray) -> str:
@@ -53,14 +77,18 @@ def is_axis(array: xr.DataArray, axis: str) -> bool:
     if axis == "depth" and ("positive" in array.attrs or array.attrs.get("axis") == "Z"):
         return True
     clues = (array.name, array.attrs.get("standard_name"), array.attrs.get("units"))
-    return any(re.fullmatch(_AXES[axis], _plain(clue)) for clue in clues)
+    return any(re.fullmatch(_AXES[axis], plain_name(clue)) for clue in clues)
 
 
-def find_axis(data: xr.Dataset, axis: str, dims: set[Hashable]) -> xr.DataArray | None:
+def find_axis(
+    data: xr.Dataset, axis: str, dims: set[Hashable], scalar: bool = False
+) -> xr.DataArray | None:
     """Latitude or longitude along `dims`. A 2-D one wins over a grid's nominal one."""
     arrays = (data[name] for name in data.variables)
     found = [
-        each for each in arrays if each.ndim and set(each.dims) <= dims and is_axis(each, axis)
+        each
+        for each in arrays
+        if (each.ndim or scalar) and set(each.dims) <= dims and is_axis(each, axis)
     ]
     return max(found, key=lambda each: each.ndim, default=None)
 

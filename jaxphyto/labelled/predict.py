@@ -2,12 +2,13 @@
 
 from typing import overload
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.model import Model
-from jaxphyto.labelled.samples import Data, take_samples
+from jaxphyto.labelled.samples import Data, Samples, take_samples
 
 
 @overload
@@ -20,11 +21,21 @@ def predict(model: Model, data: Data, *, level: float | None = None) -> pd.DataF
     Variables are found by name and converted to the units that the model was fitted in. Rows
     with gaps give NaN. `attrs` holds the rows used and dropped, and notes on what was done.
     """
+    if not hasattr(model, "predict_rows"):
+        raise InputError(f"A {type(model).__name__} is not a model. For a result, use its .model.")
     samples = take_samples(data, model.inputs, level)
     if not len(samples):
         raise InputError(f"No row has all of {', '.join(samples.columns)}: nothing to predict.")
     outputs = model.predict_rows(samples.columns)
-    attrs = {"rows_used": len(samples), "rows_dropped": samples.dropped, "notes": samples.notes}
+    used = int(np.isfinite(next(iter(outputs.values()))).sum())
+    if not used:
+        raise InputError(
+            "The model has no value for any of these rows: their groups were not fitted."
+        )
+    notes = [*samples.notes, *_extrapolations(samples)]
+    if used < len(samples):
+        notes.append(f"Rows in groups that were not fitted have no value: {len(samples) - used:,}.")
+    attrs = {"rows_used": used, "rows_dropped": samples.used.size - used, "notes": notes}
     arrays = {variable.name: samples.shaped(rows, variable) for variable, rows in outputs.items()}
     if isinstance(data, xr.Dataset):
         return xr.Dataset(arrays, attrs=attrs)
@@ -32,3 +43,17 @@ def predict(model: Model, data: Data, *, level: float | None = None) -> pd.DataF
     table = pd.DataFrame({name: array.values for name, array in arrays.items()}, index)
     table.attrs = attrs | {"units": {variable.name: variable.units for variable in outputs}}
     return table
+
+
+def _extrapolations(samples: Samples) -> list[str]:
+    notes = []
+    for name, variable in samples.variables.items():
+        if variable.percentiles and not variable.derived:
+            low, *_, high = variable.percentiles
+            values, slack = samples.columns[name], 1e-6 * (high - low)
+            if outside := int(((values < low - slack) | (values > high + slack)).sum()):
+                notes.append(
+                    f"{name} is outside the range that the model was fitted to ({low:.3g} to "
+                    f"{high:.3g}) in {outside:,} of {len(values):,} rows. Those are extrapolations."
+                )
+    return notes

@@ -11,7 +11,7 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.columns import Columns, on_one_grid
-from jaxphyto.labelled.names import find, find_axis
+from jaxphyto.labelled.names import find, find_axis, is_axis
 
 Data: TypeAlias = pd.DataFrame | xr.Dataset | Mapping[str, Any]
 ROW = "row"  # the one dimension of a table
@@ -52,7 +52,12 @@ class Samples:
         array = self.used.copy(data=cells).rename(variable.name)
         return array.assign_attrs({"units": variable.units} if variable.units else {})
 
-    def require(self, rows: int, purpose: str) -> None:
+    def described(self, name: str) -> Variable:
+        """A variable with its percentiles in these rows, for a model to keep."""
+        variable = self.variables[name]
+        return variable if variable.label else variable.spanning(self.columns[name])
+
+    def require(self, rows: int, purpose: str, varying: Sequence[str]) -> None:
         """Refuse data from which nothing can be learned."""
         if len(self) < rows:
             gaps = f" ({self.dropped:,} more have gaps)" if self.dropped else ""
@@ -60,8 +65,8 @@ class Samples:
                 f"Too few rows: {purpose} needs at least {rows}, "
                 f"and {len(self)} are complete{gaps}."
             )
-        for name, values in self.columns.items():
-            if not self.variables[name].label and np.ptp(values) == 0:
+        for name in varying:
+            if np.ptp(values := self.columns[name]) == 0:
                 raise InputError(
                     f"{name} is constant ({values[0]:g} in every complete row), so the data cannot "
                     "show a response. Use a variable that varies."
@@ -77,7 +82,9 @@ def as_dataset(data: Data) -> xr.Dataset:
             f"Data must be a pandas DataFrame or an xarray Dataset, not {type(data).__name__}. "
             "jaxphyto.read(path) opens a file."
         )
-    table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
+    table = data
+    if not isinstance(table, pd.DataFrame):
+        table = pd.DataFrame(data, None if any(map(np.ndim, data.values())) else [0])
     if not table.columns.is_unique:
         twice = table.columns[table.columns.duplicated()][0]
         raise InputError(f"Two columns are called {twice!r}. Rename one.")
@@ -96,7 +103,7 @@ def as_dataset(data: Data) -> xr.Dataset:
 def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = None) -> Samples:
     """Find the wanted variables, put them on one grid, and drop the rows that have gaps."""
     data = as_dataset(data)
-    found = [find(data, variable.name).name for variable in wanted]
+    found = [each.name if each.derived else find(data, each.name).name for each in wanted]
     if twice := [
         each.name for each, name in zip(wanted, found, strict=True) if found.count(name) > 1
     ]:
@@ -104,6 +111,11 @@ def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = N
     labels = {name for variable, name in zip(wanted, found, strict=True) if variable.label}
     columns = Columns(data, level, keep=labels)
     taken = [columns.take(variable) for variable in wanted]
+    if level is not None and not columns.chose_level:
+        raise InputError(
+            "A level was given, but there is no depth axis. In a table, group by depth."
+        )
+    columns.notes += _notes_on_single_steps(taken)
     arrays = on_one_grid({variable.name: array for variable, array in taken})
     cells = {variable.name: array.values for variable, array in zip(wanted, arrays, strict=True)}
 
@@ -111,10 +123,13 @@ def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = N
     complete = ~np.any(list(gaps.values()), axis=0)
     if dropped := int((~complete).sum()):
         causes = ", ".join(f"{name} {gap.sum():,}" for name, gap in gaps.items() if gap.any())
-        land = "" if arrays[0].dims == (ROW,) else ", land included"
+        land = "" if arrays[0].ndim == 1 else ", land included"
         columns.notes.insert(
             0, f"{dropped:,} of {complete.size:,} rows were dropped for gaps{land} ({causes})."
         )
+    columns.notes += [
+        f"Light is {each.meaning}." for each in wanted if each.light and not each.derived
+    ]
     if "synthetic" in data.attrs:
         columns.notes.insert(0, str(data.attrs["synthetic"]))
     used, positions = xr.DataArray(complete, arrays[0].coords, arrays[0].dims), None
@@ -123,7 +138,8 @@ def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = N
         used = used.assign_coords({axis.name: axis.variable for axis in (latitude, longitude)})
         spread = on_one_grid({"data": used, "latitude": latitude, "longitude": longitude})[1:]
         # Rows without a position count as one site.
-        positions = np.nan_to_num(np.column_stack([axis.values[complete] for axis in spread]))
+        positions = np.column_stack([axis.values[complete] for axis in spread])
+        positions = np.nan_to_num(positions) if np.isfinite(positions).all(axis=1).any() else None
     return Samples(
         {name: values[complete] for name, values in cells.items()},
         {variable.name: variable for variable, _ in taken},
@@ -131,3 +147,17 @@ def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = N
         positions,
         columns.notes,
     )
+
+
+def _notes_on_single_steps(taken: list[tuple[Variable, xr.DataArray]]) -> list[str]:
+    """An axis of one step that other variables lack may be an annual mean, or the wrong month."""
+    return [
+        f"{variable.name} is given only at {dim} = {array[dim].values[0]}, and used for all rows."
+        for variable, array in taken
+        for dim in array.dims
+        if array.sizes[dim] == 1
+        and dim in array.coords
+        and not (variable.label or variable.derived)
+        and not is_axis(array[dim], "depth")
+        and any(dim not in other.dims for each, other in taken if not (each.label or each.derived))
+    ]

@@ -9,83 +9,95 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxphyto.recovery.intervals import Uncertainty, student_quantile
+from jaxphyto.recovery.intervals import ROUNDING, Uncertainty, student_quantile
+from jaxphyto.recovery.packing import CHUNK
 from jaxphyto.recovery.search import Fit
 
-_FAR = np.log(100)
+FAR = np.log(100)
 _EVIDENCE_FOR_SWITCH = 15.0  # in noise variances: the 99.99% point of chi-squared
-_ROUNDING = 1e-12  # noise variance, over the mean square target, that float32 files carry
+_EVIDENCE_ONE_SIDED = 2.7  # its 90% point, and so a one-sided test at 95%
 _SIDES = np.array([-1.0, 1.0])
 
 
 class Probes(NamedTuple):
-    """The far fits, for each group, constant and side (low, then high)."""
+    """Fits with one constant held aside, for each group, constant and side (low, then high)."""
 
     x: np.ndarray
     cost: np.ndarray
 
 
-def probe(fit: Fit, covariance: np.ndarray) -> Probes:
+def probe(fit: Fit, spread: Uncertainty) -> Probes:
     """Refit with each free constant held far away."""
     estimate = fit.x[..., None]
-    beyond = np.where(_SIDES < 0, np.minimum(estimate, 0), np.maximum(estimate, 0))
-    held_at = beyond + _SIDES * _FAR
+    held_at = np.where(_SIDES < 0, np.minimum(estimate, 0), np.maximum(estimate, 0)) + _SIDES * FAR
     cost = np.full(held_at.shape, np.inf)
     x = np.broadcast_to(fit.x[:, None, None], (*held_at.shape, fit.x.shape[1])).copy()
     jobs = group, constant, _ = np.nonzero(np.broadcast_to(fit.problems.free[:, None], cost.shape))
-    x[jobs], cost[jobs] = profile(fit, covariance, group, constant, held_at[jobs])
+    x[jobs], cost[jobs] = profile(fit, spread, group, constant, held_at[jobs])
     return Probes(x, cost)
 
 
 def profile(
-    fit: Fit, covariance: np.ndarray, groups: np.ndarray, constants: np.ndarray, held_at: np.ndarray
+    fit: Fit, spread: Uncertainty, groups: np.ndarray, constants: np.ndarray, held_at: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The best `x` and its cost, with one constant of each of `groups` held at a given `x`."""
-    held = np.eye(len(fit.problems.free))[constants]
+    problems, inverse = fit.problems, spread.inverse_curvature
+    free = problems.free * (1 - np.eye(len(problems.free))[constants])
     # Start along the valley: where the others would have to go to make up for the move.
-    valley = covariance[groups, constants] / covariance[groups, constants, constants][:, None]
+    valley = inverse[groups, constants] / inverse[groups, constants, constants][:, None]
+    held_at = np.where(problems.law.spreads[constants], np.clip(held_at, 0, 1), held_at)
     move = held_at - fit.x[groups, constants]
-    starts = fit.x[groups] + np.clip(valley, -1, 1) * fit.problems.free * move[:, None]
-    tolerance = 1e-3 / fit.problems.pack.sizes[groups]  # a thousandth of one row's share
-    found = fit.problems.solve(groups, starts, fit.problems.free * (1 - held), tolerance)
-    return found.x, found.cost
+    starts = fit.x[groups] + np.clip(valley, -1, 1) * problems.free * move[:, None]
+    tolerance = 1e-3 / fit.pack.sizes[groups]  # a thousandth of one row's share
+    x, cost, _ = problems.solve(groups, starts, free, tolerance, fit.cost[groups])
+    if problems.free.sum() > 2:
+        # Another driver may take over, but has no gradient while its constant is out of range.
+        starts = np.where((free > 0) & ~problems.law.signed & ~problems.law.spreads, 0, starts)
+        on_sample = np.square(fit.linearized[:, -1, :CHUNK]).sum(axis=1)[groups]
+        afresh = problems.solve(groups, starts, free, tolerance, on_sample, sampled=True)
+        near = np.flatnonzero((afresh.cost < 1.2 * on_sample + ROUNDING) | (problems.chunks == 1))
+        other = problems.solve(
+            groups[near], afresh.x[near], free[near], tolerance[near], fit.cost[groups[near]]
+        )
+        lower = other.cost < cost[near]
+        x[near[lower]], cost[near[lower]] = other.x[lower], other.cost[lower]
+    return x, cost
 
 
 def tolerated_cost(fit: Fit, spread: Uncertainty) -> np.ndarray:
-    """For each group and constant, the highest cost that fits as well as the optimum."""
-    size = len(fit.problems.free)
-    rows = fit.problems.pack.sizes[:, None]
-    if (
-        fit.problems.pack.blocks is None and not fit.problems.law.switches
-    ):  # the classical F-test at 95%
-        spare = rows - fit.problems.free.sum()
-        evidence, noise = student_quantile(spare) ** 2, fit.cost[:, None] / spare
-    else:
-        evidence, noise = spread.quantile[:, :size] ** 2, spread.noise[:, :size]
+    """For each group, constant and side, the highest cost that fits as well as the optimum."""
+    size, rows = len(fit.problems.free), fit.pack.sizes[:, None]
+    evidence, noise = spread.quantile[:, :size] ** 2, spread.noise[:, :size]
     if fit.problems.law.switches:  # a constant that acts on a few rows hides how noisy they are
         evidence = np.maximum(evidence, _EVIDENCE_FOR_SWITCH)
         noise = np.maximum(noise, np.median(noise, axis=1, keepdims=True))
-    margin = evidence * np.maximum(noise, _ROUNDING / rows)
-    return np.broadcast_to(fit.cost[:, None] + margin, fit.x.shape)
+    margin = np.stack([evidence * noise] * 2, axis=-1)
+    if fit.pack.blocks is None and not fit.problems.law.switches:
+        # The low side rests on the few rows of least supply. Their own scatter is too unsure a
+        # yardstick to be used in full, so the F-test decides unless that scatter is much larger.
+        f_test = student_quantile(rows - fit.problems.free.sum()) ** 2 * spread.plain_noise
+        margin[..., 0] = np.maximum(f_test, _EVIDENCE_ONE_SIDED * noise)
+    return fit.cost[:, None, None] + np.maximum(margin, (16 * ROUNDING / rows)[..., None])
 
 
-def one_sided_limits(
-    fit: Fit, covariance: np.ndarray, probes: Probes, tolerated: np.ndarray
-) -> np.ndarray:
-    """For constants that are open on one side, the `x` at which the other side closes.
+def closed_ends(fit: Fit, spread: Uncertainty, probes: Probes, tolerated: np.ndarray) -> np.ndarray:
+    """For a constant that is open on one side, the `x` of the last tolerated fit on the other.
 
-    The result has the shape (groups, constants, sides), and is infinite elsewhere.
+    The shape is that of `probes.x`. Other entries are NaN.
     """
-    is_open = probes.cost <= tolerated[..., None]
-    limits = np.broadcast_to(_SIDES * np.inf, is_open.shape).copy()
-    group, constant, side = np.nonzero(~is_open & is_open[..., ::-1])
+    is_open = probes.cost <= tolerated
+    ends = np.full(probes.x.shape, np.nan)
+    jobs = group, constant, _ = np.nonzero(~is_open & is_open[..., ::-1])
     if len(group):
-        inside, outside = fit.x[group, constant], probes.x[group, constant, side, constant]
-        for _ in range(12):
+        rows, last = np.arange(len(group)), fit.x[group]
+        inside, outside = last[rows, constant], probes.x[jobs][rows, constant]
+        precision = np.where(fit.problems.law.spreads[constant], 0.002, 0.02)
+        while (np.abs(outside - inside) > precision).any():
             middle = (inside + outside) / 2
-            fits = (
-                profile(fit, covariance, group, constant, middle)[1] <= tolerated[group, constant]
-            )
+            x, cost = profile(fit, spread, group, constant, middle)
+            fits = cost <= tolerated[jobs]
             inside, outside = np.where(fits, middle, inside), np.where(fits, outside, middle)
-        limits[group, constant, side] = outside
-    return limits
+            last[fits] = x[fits]
+        last[rows, constant] = outside
+        ends[jobs] = last
+    return ends

@@ -13,8 +13,11 @@ from scipy.special import stdtrit
 
 from jaxphyto.recovery.packing import BLOCKS, Pack
 
+ROUNDING = 1e-12  # the share of a sum of squares that rounding in float32 files can make up
 _NULL = 1e-13  # of the largest eigenvalue: smaller ones are rounding error
 _PINNED = 1 - 1e-6  # a leverage beyond which a residual says nothing about its own noise
+_INVERSE_FREEDOMS = np.linspace(1e-9, 1, 200)
+_LOG_QUANTILES = np.log(stdtrit(1 / _INVERSE_FREEDOMS, 0.975))
 
 
 class Uncertainty(NamedTuple):
@@ -24,13 +27,17 @@ class Uncertainty(NamedTuple):
         half_width: Half of the 95% interval. Infinite if the data say nothing.
         quantile: Student's t for that interval.
         noise: The variance of independent, equal errors that would give the same interval.
-        covariance: The inverse of J'J, of shape (groups, constants, constants).
+        plain_noise: The residual variance of each group, as a column.
+        covariance: Among the contrasts.
+        inverse_curvature: The inverse of J'J, of shape (groups, constants, constants).
     """
 
     half_width: np.ndarray
     quantile: np.ndarray
     noise: np.ndarray
+    plain_noise: np.ndarray
     covariance: np.ndarray
+    inverse_curvature: np.ndarray
 
 
 def uncertainty(pack: Pack, linearized: np.ndarray, contrasts: np.ndarray) -> Uncertainty:
@@ -43,44 +50,46 @@ def uncertainty(pack: Pack, linearized: np.ndarray, contrasts: np.ndarray) -> Un
     basis, loading = whitener.mT @ jacobian, contrasts @ whitener
     unseen = np.square(contrasts @ directions * ~seen[:, None]).sum(axis=-1) > 1e-6
 
-    plain_noise = np.square(residuals).sum(axis=-1) / (pack.sizes - seen.sum(axis=1))[:, None]
+    informs = jacobian.any(axis=1, keepdims=True)  # blanks without nutrient say nothing
+    rank = seen.sum(axis=1, keepdims=True)
+    counted = np.where((informs.sum(axis=-1) > rank)[..., None], informs, pack.real[:, None])
+    plain_noise = np.square(residuals * counted).sum(axis=-1) / (counted.sum(axis=-1) - rank)
     unbiased, cautious = _corrected_for_leverage(pack, basis)
     unit_variance = np.square(loading).sum(axis=-1)
     expected, freedom = _moments(pack, basis, loading @ unbiased)
     # What the pinned rows or blocks cannot tell about themselves is taken from the others.
-    variance = np.square(pack.block_sums(loading @ cautious * residuals)).sum(axis=-1)
+    pulls = pack.block_sums(loading @ cautious * residuals)
+    variance = np.square(pulls).sum(axis=-1)
     variance += plain_noise * np.maximum(unit_variance - expected, 0)
 
     quantile = student_quantile(freedom)
     noise = np.maximum(variance / np.maximum(unit_variance, 1e-300), plain_noise)
-    covariance = (directions / np.maximum(strengths, floor)[:, None]) @ directions.mT
+    inverse = (directions / np.maximum(strengths, floor)[:, None]) @ directions.mT
     half_width = np.where(unseen, np.inf, quantile * np.sqrt(variance))
-    return Uncertainty(half_width, quantile, noise, covariance)
+    return Uncertainty(half_width, quantile, noise, plain_noise, pulls @ pulls.mT, inverse)
 
 
 def student_quantile(freedom: np.ndarray) -> np.ndarray:
     """The 97.5% point of Student's t, interpolated because thousands of exact ones are slow."""
-    inverses = np.linspace(1e-9, 1, 200)
-    return np.exp(
-        np.interp(1 / np.maximum(freedom, 1), inverses, np.log(stdtrit(1 / inverses, 0.975)))
-    )
+    return np.exp(np.interp(1 / np.maximum(freedom, 1), _INVERSE_FREEDOMS, _LOG_QUANTILES))
 
 
-def _corrected_for_leverage(pack: Pack, basis: np.ndarray) -> np.ndarray | list[np.ndarray]:
+def _corrected_for_leverage(pack: Pack, basis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The orthonormal `basis` times (1 - leverage) ** -0.5, and with the power -1 for blocks."""
 
     def correction(leverage: np.ndarray) -> np.ndarray:
         return (leverage < _PINNED) / np.sqrt(1 - np.minimum(leverage, _PINNED))
 
     if pack.blocks is None:
-        return [basis * correction(np.square(basis).sum(axis=1, keepdims=True))] * 2
+        corrected = basis * correction(np.square(basis).sum(axis=1, keepdims=True))
+        return corrected, corrected
     corrected = np.zeros((2, *basis.shape))
     for block in range(BLOCKS):
         part = basis * (pack.blocks == block)[:, None]
         leverages, axes = np.linalg.eigh(part @ part.mT)
         once = (axes * correction(leverages)[:, None]) @ axes.mT
         corrected += np.stack([once, once @ once]) @ part
-    return corrected
+    return corrected[0], corrected[1]
 
 
 def _moments(pack: Pack, basis: np.ndarray, influence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -23,6 +23,8 @@ class Constant:
         signed: Whether it may be zero or negative. Otherwise it is fitted in logarithms.
         units: Its units, when it is like no variable.
         meaning: A few words for the results.
+        spread: Whether it is a coefficient of variation, from 0 to 1.
+        if_smaller, if_larger: What it means if any smaller, or any larger, value fits as well.
     """
 
     like: str | None = None
@@ -30,6 +32,9 @@ class Constant:
     signed: bool = False
     units: str = ""
     meaning: str = ""
+    spread: bool = False
+    if_smaller: str = ""
+    if_larger: str = ""
 
     def __post_init__(self) -> None:
         low, high = self.between
@@ -80,6 +85,23 @@ class Law:
     @cached_property
     def signed(self) -> np.ndarray:
         return np.array([constant.signed for constant in self.declared.values()])
+
+    @cached_property
+    def spreads(self) -> np.ndarray:
+        return np.array([constant.spread for constant in self.declared.values()])
+
+    @property
+    def reported(self) -> dict[str, Constant | Derived]:
+        return {**self.declared, **self.derived}
+
+    def constant_called(self, name: str, hint: str = "") -> str:
+        """A constant's own name, from one in any letter case."""
+        matches = [own for own in self.constants if own.casefold() == name.casefold()]
+        if name not in self.constants and not matches:
+            raise InputError(
+                f"The law has no constant {name!r}.{hint} It has: {', '.join(self.constants)}."
+            )
+        return name if name in self.constants else matches[0]
 
     def named(self, constants: Array) -> dict[str, Array]:
         """Constants that are stacked in their declared order, by name."""

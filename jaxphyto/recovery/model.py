@@ -6,14 +6,16 @@ from functools import partial
 from typing import ClassVar, Self
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
+from jaxtyping import Array
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.model import State
 from jaxphyto.core.variables import Variable
+from jaxphyto.recovery.forms import FORMS, Form, law_of
 from jaxphyto.recovery.law import Law, Values
-from jaxphyto.recovery.limitation_law import Limitation
 
 
 @dataclass(frozen=True)
@@ -23,62 +25,73 @@ class GrowthModel:
     Attributes:
         form: The built-in law's description, a user's `Law`, or None once that is saved.
         constants: Each constant's best value in each group, whether identified or not.
+        covariance: That of each group's constants.
         labels: Each grouping variable's value in each group, as text.
     """
 
     kind: ClassVar[str] = "growth"
 
-    form: Limitation | Law | None
+    form: Form | Law | None
     inputs: tuple[Variable, ...]
     target: Variable
     constants: dict[str, np.ndarray]
+    covariance: np.ndarray
     labels: dict[str, list[str]]
 
     def with_law(self, law: Law) -> Self:
         """Reunite loaded constants with the user's own law, since code is never saved."""
-        if set(law.constants) != set(self.constants):
+        if list(law.constants) != list(self.constants):
             raise InputError(
                 f"This model needs a law of the constants {', '.join(self.constants)}."
             )
         return replace(self, form=law)
 
     def predict_rows(self, columns: Mapping[str, np.ndarray]) -> dict[Variable, np.ndarray]:
-        return {self.target.suffixed("predicted"): self.evaluate(columns, self._groups_of(columns))}
+        mean, sd = self.evaluate(columns, self._groups_of(columns))
+        return {self.target.suffixed("predicted"): mean, self.target.suffixed("sd"): sd}
 
     def evaluate(self, drivers: Mapping[str, np.ndarray], groups: np.ndarray | int) -> np.ndarray:
-        """The law in each row, with the constants of that row's group number."""
+        """The law and its standard error in each row, with the constants of that row's group."""
         if self.form is None:
             raise InputError(
                 "This model holds the constants of your own law, whose code is not saved. "
                 "Use it from Python: jaxphyto.load(path).with_law(law)."
             )
-        law = self.form if isinstance(self.form, Law) else self.form.law
+        law = law_of(self.form)
         columns = {name: drivers[name] for name in law.drivers}
         groups = np.broadcast_to(groups, len(columns[law.drivers[0]]))
         with jax.enable_x64(True):
-            return np.asarray(_row_by_row(law, self.constants, columns, groups))
+            return np.asarray(_row_by_row(law, self._stacked, self.covariance, columns, groups))
 
     def to_state(self) -> State:
         settings = {
-            "form": asdict(self.form) if isinstance(self.form, Limitation) else None,
+            "law": next((name for name, kind in FORMS.items() if type(self.form) is kind), None),
+            "form": asdict(self.form) if isinstance(self.form, Form) else None,
             "inputs": [asdict(each) for each in self.inputs],
             "target": asdict(self.target),
             "constants": list(self.constants),
             "labels": self.labels,
         }
-        return State(settings, {"constants": np.stack(list(self.constants.values()))})
+        return State(settings, {"constants": self._stacked, "covariance": self.covariance})
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         settings, arrays = state
-        form = settings["form"]
+        form = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in (settings["form"] or {}).items()
+        }
         return cls(
-            form and Limitation(**form | {"nutrients": tuple(form["nutrients"])}),
+            FORMS[settings["law"]](**form) if form else None,
             tuple(map(Variable.from_json, settings["inputs"])),
             Variable.from_json(settings["target"]),
-            dict(zip(settings["constants"], arrays["constants"], strict=True)),
+            dict(zip(settings["constants"], arrays["constants"].T, strict=True)),
+            arrays["covariance"],
             settings["labels"],
         )
+
+    @property
+    def _stacked(self) -> np.ndarray:
+        return np.column_stack(list(self.constants.values()))
 
     def _groups_of(self, columns: Mapping[str, np.ndarray]) -> np.ndarray | int:
         if not self.labels:
@@ -102,9 +115,14 @@ def as_text(labels: np.ndarray) -> list[str]:
 
 
 @partial(jax.jit, static_argnums=0)
-def _row_by_row(law: Law, constants: Values, drivers: Values, groups: jax.Array) -> jax.Array:
-    def one(drivers: Values, group: jax.Array) -> jax.Array:
-        own = {name: values[group] for name, values in constants.items()}
-        return law.function(own, {name: value[None] for name, value in drivers.items()})[0]
+def _row_by_row(
+    law: Law, constants: Array, covariance: Array, drivers: Values, groups: Array
+) -> Array:
+    def one(row: tuple[Values, Array]) -> Array:
+        drivers, group = {name: value[None] for name, value in row[0].items()}, row[1]
+        value, slopes = jax.value_and_grad(lambda own: law.function(law.named(own), drivers)[0])(
+            constants[group]
+        )
+        return jnp.stack([value, jnp.sqrt(jnp.abs(slopes @ covariance[group] @ slopes))])
 
-    return jax.vmap(one)(drivers, groups)
+    return jax.lax.map(one, (drivers, groups), batch_size=2**16).T

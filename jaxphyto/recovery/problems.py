@@ -1,7 +1,8 @@
 """A law and a pack of groups, as least-squares problems.
 
 Searches move in `x`: the logarithm of a constant over its reference value, or for a signed
-constant the plain ratio. So `x` is of order one whatever the units.
+constant the plain ratio. So `x` is of order one whatever the units. For a spread, `x` is its
+square, in which a law is nearly linear.
 """
 
 from collections.abc import Iterator
@@ -39,11 +40,25 @@ class Problems:
     def values_at(self, x: np.ndarray, groups: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The constants that `x` stands for."""
         with np.errstate(over="ignore"):
-            return self.reference[groups] * np.where(self.law.signed, x, np.exp(x))
+            values = self.reference[groups] * np.where(self.law.signed, x, np.exp(x))
+        if self.bounds is not None:
+            values[:, self.law.spreads] = np.sqrt(self.within_bounds(x)[:, self.law.spreads])
+        return values
 
     def rates_at(self, values: np.ndarray, groups: np.ndarray | slice = slice(None)) -> np.ndarray:
         """How fast those constants change with `x`."""
-        return np.where(self.law.signed, self.reference[groups], values)
+        rates = np.where(self.law.signed, self.reference[groups], values)
+        rates[:, self.law.spreads] = 0.5 / values[:, self.law.spreads]
+        return rates
+
+    @cached_property
+    def bounds(self) -> np.ndarray | None:
+        """The least and the greatest `x`, if any has them."""
+        bounds = np.where(self.law.spreads, [[1e-8], [1.0]], [[-np.inf], [np.inf]])
+        return bounds if self.law.spreads.any() else None
+
+    def within_bounds(self, x: np.ndarray) -> np.ndarray:
+        return x if self.bounds is None else np.clip(x, *self.bounds)
 
     def solve(
         self,
@@ -51,17 +66,21 @@ class Problems:
         starts: np.ndarray,
         free: np.ndarray,
         tolerance: float | np.ndarray,
+        baseline: float | np.ndarray = np.inf,
         sampled: bool = False,
     ) -> Solution:
         """Minimise each of `groups` from its start, if `sampled` on its first chunk alone."""
         free, chunks = np.broadcast_to(free, starts.shape), 1 if sampled else self.chunks
+
+        if not len(groups):
+            return Solution(starts, np.empty(0), np.empty(0, bool))
 
         def moments_at(jobs: np.ndarray, x: np.ndarray) -> np.ndarray:
             parts = [np.asarray(m) for m, _ in self._calls(groups[jobs], x, free[jobs], chunks)]
             moments = np.concatenate(parts)[: len(jobs) * chunks]
             return moments.reshape(len(jobs), chunks, *moments.shape[1:]).sum(axis=1)
 
-        return least_squares(moments_at, starts, tolerance)
+        return least_squares(moments_at, starts, tolerance, baseline, self.bounds)
 
     def linearized(self, x: np.ndarray) -> Float[np.ndarray, "groups constants+1 rows"]:
         """The weighted Jacobian, then the weighted residuals."""
@@ -74,10 +93,15 @@ class Problems:
     def chunks(self) -> int:
         return -(-self.target.shape[1] // CHUNK)
 
+    @property
+    def stacked(self) -> Float[np.ndarray, "groups drivers+2 rows"]:
+        """The data as `Law.residuals` takes them."""
+        return np.concatenate([self.drivers, self.target[:, None], self.weight[:, None]], axis=1)
+
     @cached_property
     def _chunked(self) -> Float[np.ndarray, "groups*chunks drivers+2 chunk"]:
         """Long groups are cut up, so that one compilation serves data of any size."""
-        data = np.concatenate([self.drivers, self.target[:, None], self.weight[:, None]], axis=1)
+        data = self.stacked
         data = data.reshape(*data.shape[:2], self.chunks, -1).swapaxes(1, 2)
         return data.reshape(-1, *data.shape[2:]).copy()
 

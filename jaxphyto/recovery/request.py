@@ -1,36 +1,141 @@
-"""Check what `recover` was asked for, and turn it into laws, rows and groups."""
+"""Check what `recover` was asked to fit, and turn it into variables and candidate laws."""
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import jax
 import numpy as np
-import pandas as pd
 
 from jaxphyto.core.errors import InputError, require_choice
-from jaxphyto.core.variables import Variable
+from jaxphyto.core.variables import Light, Variable
 from jaxphyto.growth import COLIMITATIONS
-from jaxphyto.labelled.samples import Samples
+from jaxphyto.growth.bling import SMOOTHINGS
+from jaxphyto.recovery.forms import BLING_EXTRAS, FORMS, BlingForm, Form, Limitation
 from jaxphyto.recovery.law import Law
-from jaxphyto.recovery.limitation_law import Limitation
 
-_RESULT_COLUMNS = {
-    *("parameter", "estimate", "lower", "upper", "units", "identified", "reason", "meaning"),
-    *("rows", "r2", "rmse", "verdict", "better_colimitation"),
+_HINTS = {
+    "loss": " It is a constant only when a loss is fitted.",
+    "cloud_spread": " It is a constant only of a diurnal fit to means of several days.",
 }
 
 
-def built_in_forms(
-    target: str, nutrients: Sequence[str], light: str | None, loss: bool, colimitation: str
-) -> list[Limitation]:
-    """The forms of the built-in law to fit: both colimitations, where they differ."""
-    require_choice("colimitation", colimitation, ("auto", *COLIMITATIONS))
-    if not nutrients and not light:
-        raise InputError("Name at least one nutrient, or light, for the target to respond to.")
-    kinds = COLIMITATIONS if len(nutrients) > 1 else COLIMITATIONS[:1]
-    return [Limitation(target, tuple(nutrients), light, loss, kind) for kind in kinds]
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `recover` that decide the law."""
+
+    target: str
+    nutrients: list[str]
+    light: str | Light | None
+    temperature: str | None
+    law: str | Law
+    loss: bool
+    colimitation: str
+    smoothing: str
+    target_kind: str
+    fix: Mapping[str, float]
+    free: list[str]
+
+    def __post_init__(self) -> None:
+        require_choice("colimitation", self.colimitation, ("auto", *COLIMITATIONS))
+        require_choice("smoothing", self.smoothing, ("auto", *SMOOTHINGS))
+        require_choice("target_kind", self.target_kind, ("auto", "biomass", "chlorophyll"))
+        if self.law != "bling" and (
+            self.temperature or self.free or {self.smoothing, self.target_kind} != {"auto"}
+        ):
+            raise InputError(
+                "temperature, free, smoothing and target_kind belong to the law bling."
+            )
+        if isinstance(self.law, Law):
+            if self.nutrients or self.light or self.loss:
+                raise InputError("Give your own law, or nutrients, light and loss, but not both.")
+            _check_own_law(self.law, self.target)
+            return
+        require_choice("law", self.law, FORMS)
+        if not self.nutrients and not self.light:
+            raise InputError("Name at least one nutrient, or light, for the target to respond to.")
+        if self.law == "bling":
+            if len(self.nutrients) != 2 or not self.light or not self.temperature:
+                raise InputError(
+                    "BLING needs two nutrients (phosphate and iron), light and temperature."
+                )
+            if self.loss or self.colimitation == "multiplicative":
+                raise InputError("BLING has its own grazing, and Liebig's colimitation only.")
+            for name in self.free:
+                require_choice("A freed constant", name, BLING_EXTRAS)
+
+    @property
+    def variant(self) -> str:
+        """The colimitation or smoothing that was asked for, or "auto"."""
+        return self.smoothing if self.law == "bling" else self.colimitation
+
+    def drivers(self) -> list[Variable]:
+        if isinstance(self.law, Law):
+            return [
+                Variable(name, nonnegative=name in self.law.amounts) for name in self.law.drivers
+            ]
+        drivers = [Variable(name, nonnegative=True) for name in self.nutrients]
+        lights = [Variable.for_light(self.light)] if self.light else []
+        if self.temperature:  # BLING's held constants are in these units
+            return [*drivers, replace(lights[0], units="W m-2"), Variable(self.temperature, "degC")]
+        return drivers + lights
+
+    def forms(self, target: Variable, diurnal: bool, cloudy: bool) -> Sequence[Form | Law]:
+        """The law under one light cycle: both its variants, where they differ."""
+        if isinstance(self.law, Law):
+            return [self.law]
+        light = Variable.for_light(self.light).name if self.light else None
+        if not self.temperature:
+            kinds = COLIMITATIONS if len(self.nutrients) > 1 else COLIMITATIONS[:1]
+            return [
+                Limitation(
+                    self.target, tuple(self.nutrients), light, kind, diurnal, cloudy, self.loss
+                )
+                for kind in kinds
+            ]
+        iron_last = sorted(self.nutrients, key=lambda name: bool(re.search("fe|iron", name, re.I)))
+        named_so = bool(re.search("chl", f"{target.name} {target.units}", re.I))
+        chlorophyll = named_so if self.target_kind == "auto" else self.target_kind == "chlorophyll"
+        extras = tuple(
+            name for name in BLING_EXTRAS if name in (*self.free, *map(str.lower, self.fix))
+        )
+        return [
+            BlingForm(
+                self.target,
+                tuple(iron_last),
+                light,
+                order,
+                diurnal,
+                cloudy,
+                self.temperature,
+                chlorophyll,
+                extras,
+            )
+            for order in (SMOOTHINGS if diurnal else SMOOTHINGS[:1])
+        ]
+
+    def fixed(self, law: Law) -> dict[str, float]:
+        """The constants to hold, by their own names, checked against the fullest law."""
+        fixed = {
+            law.constant_called(name, _HINTS.get(name, "")): value
+            for name, value in self.fix.items()
+        }
+        for name, value in fixed.items():
+            constant = law.declared[name]
+            if constant.spread and not 0 <= value <= 1:
+                raise InputError(f"{name} cannot be fixed at {value}: it must be from 0 to 1.")
+            if not (np.isfinite(value) and (value > 0 or constant.signed or constant.spread)):
+                raise InputError(
+                    f"{name} cannot be fixed at {value}: it must be a positive number."
+                )
+        if set(law.constants) - {"cloud_spread"} <= set(fixed):
+            raise InputError(
+                "Every constant is fixed, so nothing is left to fit. Free at least one."
+            )
+        return fixed
 
 
-def check_own_law(law: Law, target: str) -> None:
+def _check_own_law(law: Law, target: str) -> None:
     """Refuse a law whose parts do not match, before it is compiled."""
     if isinstance(law.drivers, str) or not law.drivers or not law.constants:
         raise InputError("A law needs a list of drivers and at least one constant.")
@@ -52,42 +157,3 @@ def check_own_law(law: Law, target: str) -> None:
         ) from error
     if shape != (3,):
         raise InputError("The law must return one value for each row of its drivers.")
-
-
-def check_fixed(law: Law, fixed: Mapping[str, float]) -> None:
-    for name, value in fixed.items():
-        require_choice("A fixed constant", name, law.constants)
-        if not np.isfinite(value) or (value <= 0 and not law.declared[name].signed):
-            raise InputError(f"{name} cannot be fixed at {value}: it must be a positive number.")
-    if len(fixed) == len(law.constants):
-        raise InputError("Every constant is fixed, so nothing is left to fit. Free at least one.")
-
-
-def group_variables(by: Sequence[str]) -> list[Variable]:
-    if taken := _RESULT_COLUMNS.intersection(by):
-        raise InputError(f"The results have a column {taken.pop()!r} of their own. Rename yours.")
-    return [Variable(name, label=True) for name in by]
-
-
-def number_groups(samples: Samples, by: Sequence[str]) -> tuple[np.ndarray, pd.DataFrame]:
-    """Each row's group number, and each group's labels in sorted order."""
-    if not by:
-        return np.zeros(len(samples), int), pd.DataFrame(index=range(1))
-    grouped = pd.DataFrame({name: samples.columns[name] for name in by}).groupby(list(by))
-    return grouped.ngroup().to_numpy(), grouped.size().index.to_frame(index=False)
-
-
-def usable_groups(samples: Samples, groups: np.ndarray, rows: int) -> np.ndarray:
-    """Which groups have enough rows, and vary in every variable."""
-    usable = np.bincount(groups) >= rows
-    any_row = np.empty(len(usable), int)
-    any_row[groups] = np.arange(len(groups))
-    for name, values in samples.columns.items():
-        if not samples.variables[name].label:
-            usable &= np.bincount(groups, values != values[any_row][groups]) > 0
-    if not usable.any():
-        raise InputError(
-            f"No group can be fitted: each needs at least {rows} rows, over which every variable "
-            "varies. Group by fewer variables."
-        )
-    return usable

@@ -1,7 +1,9 @@
 """What `recover` returns, and the words for it."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import jax
 import numpy as np
@@ -9,30 +11,16 @@ import pandas as pd
 import xarray as xr
 
 from jaxphyto.core.variables import Variable
+from jaxphyto.growth import nutrient_limitation
 from jaxphyto.labelled.samples import Samples
-from jaxphyto.recovery.estimates import Estimates, Status
-from jaxphyto.recovery.law import Constant, Derived, Law
-from jaxphyto.recovery.limitation_law import Limitation
+from jaxphyto.recovery.forms import Form
 from jaxphyto.recovery.model import GrowthModel
+from jaxphyto.recovery.profiles import profile_curves
+from jaxphyto.recovery.search import Fit
 
-_REASONS = {
-    Status.IDENTIFIED: "",
-    Status.FIXED: "held fixed",
-    Status.OPEN_BELOW: "any smaller value fits as well",
-    Status.OPEN_ABOVE: "any larger value fits as well",
-    Status.OPEN: "much smaller and much larger values fit as well",
-    Status.TOO_WIDE: "its interval spans more than a thousandfold range",
-    Status.DEPENDS: "it depends on a constant that is not identified",
-    Status.UNDEFINED: "the fitted constants give it no positive value",
-    Status.NOT_CONVERGED: "the fit did not converge",
-    Status.NOT_FITTED: "the group has too few rows, or a variable that is constant in it",
-}
-_LIMITATION_CAUSES = {
-    ("k", Status.OPEN_BELOW): "{} never measurably limits",
-    ("k", Status.OPEN_ABOVE): "the response to {} never saturates",
-    ("scale", Status.OPEN_ABOVE): "the response never saturates",
-    ("loss", Status.OPEN_BELOW): "the loss cannot be told from zero",
-}
+if TYPE_CHECKING:
+    from jaxphyto.recovery.posterior import Posterior
+
 _VERDICTS = {
     "good": "The law fits well",
     "moderate": "The law fits only moderately",
@@ -62,11 +50,25 @@ class Recovery:
     samples: Samples
     groups: np.ndarray
     predictions: np.ndarray
+    _fits: list[Fit]
+    _both_cycles: Callable[[], pd.DataFrame | None]
+
+    @cached_property
+    def light_cycles(self) -> pd.DataFrame | None:
+        """The constants under steady light and under the daily cycle, if both were fitted."""
+        with jax.enable_x64(True):
+            return self._both_cycles()
 
     @property
     def fitted(self) -> xr.DataArray:
         """The law's values, shaped like the data."""
         return self.samples.shaped(self.predictions, self.model.target.suffixed("fitted"))
+
+    @property
+    def residuals(self) -> xr.DataArray:
+        """The data minus the law, shaped like the data."""
+        errors = self.samples.columns[self.model.target.name] - self.predictions
+        return self.samples.shaped(errors, self.model.target.suffixed("residual"))
 
     @cached_property
     def limiting(self) -> xr.DataArray | None:
@@ -75,12 +77,15 @@ class Recovery:
         `attrs["flag_meanings"]` names them in order.
         """
         form = self.model.form
-        if not isinstance(form, Limitation) or len(form.nutrients) < 2:
+        if not isinstance(form, Form) or len(form.nutrients) < 2:
             return None
-        constants = {name: values[self.groups] for name, values in self.model.constants.items()}
+        columns, constants = self.samples.columns, self.model.constants
         with jax.enable_x64(True):
-            terms = form.growth_law(constants).nutrient_limitations(self.samples.columns)
-        scarcest = np.argmin([terms[name] for name in form.nutrients], axis=0)
+            terms = [
+                nutrient_limitation(columns[n], constants[f"k_{n}"][self.groups])
+                for n in form.nutrients
+            ]
+        scarcest = np.argmin(terms, axis=0)
         scarcest = np.where(np.isnan(self.predictions), np.nan, scarcest)
         return self.samples.shaped(scarcest, Variable("limiting_nutrient")).assign_attrs(
             flag_values=np.arange(len(form.nutrients), dtype=float),
@@ -102,6 +107,8 @@ class Recovery:
             )
             words = f"Of {len(self.fit):,} groups, the fit is {shares}; "
             words += f"the median R2 is {fit.r2.median():.3f}."
+        if unknown := int((~self.constants.identified).sum()):
+            words += f" Not identified: {unknown:,} of {len(self.constants):,} constants."
         if (fit.verdict == "poor").any():
             words += (
                 " A poor fit means much noise or the wrong law: look at the residuals before "
@@ -109,43 +116,42 @@ class Recovery:
             )
         return words
 
+    def profiles(self) -> pd.DataFrame:
+        """Profile-likelihood curves: how the best fit worsens as one constant is moved.
+
+        A `value` fits as well as the estimate where `rise` is below `threshold`.
+        """
+        with jax.enable_x64(True):
+            return profile_curves(self._fits, self.fit[list(self.model.labels)])
+
+    def posterior(
+        self,
+        priors: Mapping[str, Any] | None = None,
+        *,
+        draws: int = 500,
+        chains: int = 4,
+        seed: int = 0,
+    ) -> "Posterior":
+        """Sample the constants' posterior with NumPyro's NUTS.
+
+        Args:
+            priors: By constant, a NumPyro distribution in the data's units, or a pair (low, high)
+                for the log-normal that has 95% between them.
+            draws: In each chain, after half as many to warm up.
+        """
+        from jaxphyto.recovery.posterior import sample_posterior
+
+        with jax.enable_x64(True):
+            return sample_posterior(
+                self._fits,
+                self.constants,
+                list(self.model.labels),
+                priors or {},
+                draws,
+                chains,
+                seed,
+            )
+
     def __repr__(self) -> str:
         table = self.constants.drop(columns="meaning").to_string(index=False, max_rows=30)
         return "\n".join([table, self.verdict, *self.notes])
-
-
-def constants_table(
-    law: Law,
-    built_in: bool,
-    estimates: Estimates,
-    labels: pd.DataFrame,
-    variables: dict[str, Variable],
-) -> pd.DataFrame:
-    """One row for each group and reported quantity."""
-    reported: dict[str, Constant | Derived] = {**law.declared, **law.derived}
-    units, meanings, reasons = [], [], []
-    for name, each in reported.items():
-        like = variables[each.like] if each.like else Variable(name, getattr(each, "units", ""))
-        units.append(like.units)
-        meanings.append(f"{each.meaning}; light is {like.meaning}" if like.light else each.meaning)
-        causes = _LIMITATION_CAUSES if built_in else {}
-        keys = [(name.partition("_")[0], status) for status in Status]
-        reasons += [
-            f"{causes[key].format(each.like)}: {_REASONS[key[1]]}"
-            if key in causes
-            else _REASONS[key[1]]
-            for key in keys
-        ]
-    group, quantity = np.divmod(np.arange(estimates.status.size), len(reported))
-    status = estimates.status.ravel()
-    columns = {
-        "parameter": pd.Index(list(reported))[quantity],
-        "estimate": estimates.value.ravel(),
-        "lower": estimates.lower.ravel(),
-        "upper": estimates.upper.ravel(),
-        "units": pd.Index(units)[quantity],
-        "identified": status <= Status.FIXED,
-        "reason": pd.Index(reasons)[quantity * len(Status) + status],
-        "meaning": pd.Index(meanings)[quantity],
-    }
-    return labels.iloc[group].reset_index(drop=True).assign(**columns)

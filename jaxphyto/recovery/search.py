@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from jaxphyto.core.errors import InputError
+from jaxphyto.recovery.intervals import ROUNDING, Uncertainty, uncertainty
 from jaxphyto.recovery.law import Law
-from jaxphyto.recovery.packing import Pack
+from jaxphyto.recovery.packing import CHUNK, Pack
 from jaxphyto.recovery.problems import Problems
 
 _EXACT = 1e-13  # of the cost: leaves constants far within their standard errors
@@ -25,6 +27,10 @@ class Fit:
     converged: np.ndarray
 
     @property
+    def pack(self) -> Pack:
+        return self.problems.pack
+
+    @property
     def values(self) -> np.ndarray:
         return self.problems.values_at(self.x)
 
@@ -32,29 +38,40 @@ class Fit:
     def linearized(self) -> np.ndarray:
         return self.problems.linearized(self.x)
 
+    def uncertainty(self, further: np.ndarray | None = None) -> Uncertainty:
+        """Of each constant, then of any `further` contrasts (groups, contrasts, constants)."""
+        groups, size = self.x.shape
+        own = np.broadcast_to(np.eye(size), (groups, size, size))
+        contrasts = own if further is None else np.hstack([own, further])
+        return uncertainty(self.pack, np.nan_to_num(self.linearized), contrasts)
+
     @property
     def errors(self) -> np.ndarray:
         """Fitted minus observed in the target's units, and zero in the padding."""
-        return self.linearized[:, -1] / np.where(self.problems.pack.real, self.problems.weight, 1)
+        return self.linearized[:, -1] / np.where(self.pack.real, self.problems.weight, 1)
 
 
 def best_of(problems: Problems, starts: np.ndarray) -> Fit:
     """The best fit from `starts`, of shape (starts, groups, constants)."""
     count, groups, size = starts.shape
-    owners, x = np.tile(np.arange(groups), count), starts.reshape(-1, size)
+    everyone, x = np.arange(groups), starts[0]
     if count > 1:
-        # Roughly and on a sample first. Then each distinct valley that may be the lowest, in full.
-        rough = problems.solve(owners, x, problems.free, _ROUGH, sampled=True)
-        costs = rough.cost.reshape(count, groups)
-        best = (costs.argmin(axis=0) * groups + np.arange(groups))[owners]
-        rival = np.abs(rough.x - rough.x[best]).max(axis=1) > 0.05
-        rival &= rough.cost <= rough.cost[best] * (1.2 if problems.chunks > 1 else 1.01) + 1e-12
-        kept = rival | (best == np.arange(len(x)))
-        owners, x = owners[kept], rough.x[kept]
-    found = problems.solve(owners, x, problems.free, _EXACT)
-    order = np.lexsort((found.cost, owners))
-    best = order[np.searchsorted(owners[order], np.arange(groups))]
-    return Fit(problems, found.x[best], found.cost[best], found.converged[best])
+        # Roughly and on a sample first.
+        rough = problems.solve(
+            np.tile(everyone, count), starts.reshape(-1, size), problems.free, _ROUGH, sampled=True
+        )
+        ends, costs = rough.x.reshape(starts.shape), rough.cost.reshape(count, groups)
+        x, least = ends[costs.argmin(axis=0), everyone], costs.min(axis=0)
+        # Then the two most distant valleys that could still be the lowest challenge the best.
+        close = costs <= least * (1.2 if problems.chunks > 1 else 1.01) + ROUNDING
+        distance = close * np.abs(ends - x).max(axis=-1)
+        challenged = np.flatnonzero(distance.max(axis=0) > 0.1)
+        rivals = ends[np.argsort(distance[:, challenged], axis=0)[-2:], challenged]
+        entrants, owners = np.concatenate([x[challenged], *rivals]), np.tile(challenged, 3)
+        found = problems.solve(owners, entrants, problems.free, _ROUGH / 100)
+        winner = found.cost.reshape(3, -1).argmin(axis=0)
+        x[challenged] = found.x.reshape(3, -1, size)[winner, np.arange(len(challenged))]
+    return Fit(problems, *problems.solve(everyone, x, problems.free, _EXACT))
 
 
 def search(
@@ -64,7 +81,7 @@ def search(
     target: str,
     fixed: Mapping[str, float],
     relative: bool,
-    rng: np.random.Generator,
+    seed: int,
 ) -> Fit:
     """Fit `law` to every group of `pack`."""
     packed = {name: columns[name][pack.rows] for name in (target, *law.drivers)}
@@ -78,11 +95,20 @@ def search(
     # The first start puts every constant at its variable's median, so each nutrient limits
     # somewhere. The others form a Latin hypercube.
     count = max(2, 3 * int(free.sum()) - 4)
+    if (
+        len(law.drivers) > 1 and pack.rows.size <= CHUNK
+    ):  # few rows leave more valleys, and more time
+        count *= 5
     slots = np.linspace(-1, 1, count)
-    others = rng.permuted(np.tile(slots[:, None], len(free)), axis=0)
+    others = np.random.default_rng(seed).permuted(np.tile(slots[:, None], len(free)), axis=0)
     starts = centre + reach * np.vstack([np.zeros(len(free)), others])
     starts = np.broadcast_to(starts[:, None], (count + 1, *reference.shape))
     fit = best_of(problems, starts)
+    if not np.isfinite(fit.cost).all():
+        raise InputError(
+            "The law or its gradient is NaN or infinite on these data from every start. "
+            "Look for a division by zero, or a power or logarithm of zero."
+        )
     return _with_relative_errors(fit) if relative else fit
 
 
@@ -95,7 +121,10 @@ def _ranges(
     for name, constant in law.declared.items():
         low, high = constant.between
         unit = medians[constant.like] if constant.like else np.ones(len(real))
-        if name in fixed:
+        if constant.spread:
+            low, high = np.square([fixed[name]] * 2 if name in fixed else constant.between)
+            ranges.append((unit, (low + high) / 2, (high - low) / 2))
+        elif name in fixed:
             ranges.append((np.full(len(real), fixed[name]), float(constant.signed), 0.0))
         elif constant.signed:
             ranges.append((unit * (high - low), (low + high) / (2 * (high - low)), 0.5))
@@ -123,7 +152,7 @@ def _with_relative_errors(fit: Fit) -> Fit:
 
     Dividing by the observed value instead would favour rows that noise has made small.
     """
-    observed, real = fit.problems.target, fit.problems.pack.real
+    observed, real = fit.problems.target, fit.pack.real
     floor = _RELATIVE_FLOOR * np.mean(np.abs(observed), axis=1, where=real, keepdims=True)
     fitted = observed + fit.errors
     for turn in range(60):

@@ -5,6 +5,7 @@ from typing import Any
 
 import cmocean
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, LogNorm, Normalize
@@ -16,7 +17,12 @@ from jaxphyto.fitting.scaling import is_skewed
 from jaxphyto.labelled.names import find_axis
 from jaxphyto.report import style
 
-_SIZE = (4.4, 2.6)
+_SIZE = (5.2, 2.6)
+
+
+def can_map(field: xr.DataArray) -> bool:
+    axes = _coordinates(field)
+    return all(each is not None for each in axes) and bool((field + axes[0] + axes[1]).count())
 
 
 def field_maps(fields: Mapping[str, xr.DataArray], variable: Variable) -> Figure:
@@ -31,7 +37,7 @@ def field_maps(fields: Mapping[str, xr.DataArray], variable: Variable) -> Figure
         style.title(each, name)
     style.colour_bar(figure, drawn, shown, style.label(variable))
     if others:
-        axes[1].set_axis_off()
+        _zonal_means(axes[1], {first: reference, **dict(others)}, variable)
     for each, (name, field) in zip(axes[3::2], others, strict=True):
         reach = np.nanpercentile(np.abs(field - reference), 97) or 1
         drawn = _draw(each, field - reference, cmap=cmocean.cm.balance, vmin=-reach, vmax=reach)
@@ -54,6 +60,18 @@ def category_map(codes: xr.DataArray, names: Sequence[str]) -> Figure:
     ]
     figure.legend(patches, labels, loc="outside upper center", ncols=4, frameon=False)
     return figure
+
+
+def _zonal_means(axes: Axes, fields: Mapping[str, xr.DataArray], variable: Variable) -> None:
+    for number, (name, field) in enumerate(fields.items()):
+        values, latitude = (a.values.ravel() for a in xr.broadcast(field, _coordinates(field)[1]))
+        rows = pd.DataFrame({"value": values, "latitude": latitude}).dropna()
+        bands = rows.groupby(pd.cut(rows.latitude, 30), observed=True).mean()
+        colour = style.MODEL_COLOURS.get(name, style.PALETTE[0]) if number else "black"
+        axes.plot(bands.value, bands.latitude, color=colour, label=name, lw=1.2 if number else 2.5)
+    axes.set(xlabel=style.label(variable), ylabel="latitude (°N)")
+    axes.legend(frameon=False, fontsize=8)
+    style.title(axes, "mean by latitude")
 
 
 def _coordinates(field: xr.DataArray) -> list[Any]:

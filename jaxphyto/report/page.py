@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from jaxphyto import __version__
 
-_TABLE_ROWS = 200
+_TABLE_ROWS = 80
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import pandas as pd
 import xarray as xr
 
 from jaxphyto.core.variables import Variable
-from jaxphyto.labelled.names import find_axis, units_of
+from jaxphyto.labelled.names import units_of
 from jaxphyto.report import maps, style
 from jaxphyto.report.page import Page, Section
 
@@ -24,10 +24,9 @@ def page(predictions: xr.Dataset) -> Page:
         each.hist(predictions[variable.name].values.ravel(), 50, color=style.PALETTE[0])
         each.set(xlabel=style.label(variable), ylabel="rows")
     sections = [Section("Range", "Over all rows.", summary), Section("Distribution", "", figure)]
-    dims = set(predictions.dims)
-    if all(find_axis(predictions, axis, dims) is not None for axis in ("latitude", "longitude")):
+    if maps.can_map(predictions[variables[0].name]):
         for variable in variables:
             figure = maps.field_maps({variable.name: predictions[variable.name]}, variable)
             sections.append(Section(f"Map of {variable.name}", "The mean at each place.", figure))
-    lead = f"{predictions.attrs['rows_used']:,} rows were predicted."
+    lead = f"Rows predicted: {predictions.attrs['rows_used']:,}."
     return Page("Predictions", lead, predictions.attrs["notes"], sections)

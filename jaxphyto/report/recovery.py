@@ -1,21 +1,28 @@
 """The figures and the page for `recover`."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import is_skewed
-from jaxphyto.recovery.limitation_law import Limitation
+from jaxphyto.recovery.forms import Form
 from jaxphyto.recovery.result import Recovery
-from jaxphyto.report import maps, style
+from jaxphyto.report import maps, style, uncertainty
 from jaxphyto.report.page import Page, Section, cell_text
+
+if TYPE_CHECKING:
+    from jaxphyto.recovery.posterior import Posterior
 
 _MOST_PANELS = 12
 _MOST_NAMED_GROUPS = 60
 
 
-def page(result: Recovery) -> Page:
+def page(
+    result: Recovery, profiles: pd.DataFrame | None = None, posterior: "Posterior | None" = None
+) -> Page:
     samples, target = result.samples, result.model.target
     drivers = _drivers(result)
     sections = [
@@ -26,11 +33,31 @@ def page(result: Recovery) -> Page:
             result.constants,
         )
     ]
+    notes = list(result.notes)
+    if result.light_cycles is not None:
+        caption = (
+            "Growth follows the hour's light, so means of whole days need the law integrated over "
+            "the day. Both were fitted, and the one that better predicts held-out data was kept."
+        )
+        sections.append(Section("Steady light or the daily cycle", caption, result.light_cycles))
+        notes.append(_other_cycle(result.light_cycles))
+    if profiles is not None:
+        caption = (
+            "How the best fit worsens as one constant moves. Values below the line fit as well."
+        )
+        sections.append(
+            Section("Profile likelihood", caption, uncertainty.profiles(profiles, result))
+        )
+    if posterior is not None:
+        sections.append(Section("Posterior", "With 95% credible intervals.", posterior.summary))
+        caption = "Each constant's draws, and each pair's, for the first group that was fitted."
+        sections.append(Section("Posterior draws", caption, uncertainty.pairs(posterior)))
+        notes += posterior.notes
     if len(result.fit) > 1:
         caption = "Identified constants and their 95% intervals."
         sections.append(Section("Constants by group", caption, group_constants(result)))
         sections.append(Section("Fit by group", "RMSE is in the target's units.", result.fit))
-    if len(drivers) == 1:
+    if len(drivers) == 1 and not any(each.derived for each in result.model.inputs):
         caption = "The data and the best-fitting curve."
         if len(result.fit) > _MOST_PANELS:
             caption += (
@@ -40,23 +67,21 @@ def page(result: Recovery) -> Page:
     else:
         caption = (
             "The data (grey), and the means of the data and of the law in 20 equally filled bins. "
-            "Where the two part, the law misses something."
+            "Where the two part, the law misses something. The other drivers differ from bin to "
+            "bin, so neither shows the response to this driver alone."
         )
         sections.append(Section("Response to each driver", caption, binned_responses(result)))
-    figure, (axes,) = style.panels(1, 1, (4.8, 4))
-    known = np.isfinite(result.predictions)
     observed = samples.columns[target.name]
-    logarithmic = is_skewed(observed) and result.predictions[known].min() > 0
-    style.against_observed(axes, observed[known], result.predictions[known], target, logarithmic)
-    sections.append(Section("Observed against fitted", "The line is one to one.", figure))
+    caption = "The data and their residuals against the law. A pattern here means a wrong law."
+    sections.append(Section("Residuals", caption, residuals(result)))
     if samples.positions is not None:
         fields = {"observed": samples.shaped(observed, target), "fitted": result.fitted}
         sections.append(Section("Maps", "The mean at each place.", maps.field_maps(fields, target)))
-        if result.limiting is not None and isinstance(form := result.model.form, Limitation):
+        if result.limiting is not None and isinstance(form := result.model.form, Form):
             caption = "The nutrient whose limitation term is most often the smallest at each place."
             figure = maps.category_map(result.limiting, form.nutrients)
             sections.append(Section("Limiting nutrient", caption, figure))
-    return Page(f"Growth constants of {target.name}", result.verdict, result.notes, sections)
+    return Page(f"Growth constants of {target.name}", result.verdict, notes, sections)
 
 
 def curves(result: Recovery) -> Figure:
@@ -76,7 +101,9 @@ def curves(result: Recovery) -> Figure:
         )
         each.set_xscale(style.scale_for(x))
         style.cloud(each, x, y)
-        each.plot(grid, result.model.evaluate({driver.name: grid}, group), color=style.PALETTE[0])
+        each.plot(
+            grid, result.model.evaluate({driver.name: grid}, group)[0], color=style.PALETTE[0]
+        )
         each.set(xlabel=style.label(driver), ylabel=style.label(target))
         style.title(each, _group_names(result, result.fit.iloc[[group]])[0])
     return figure
@@ -93,11 +120,22 @@ def binned_responses(result: Recovery) -> Figure:
         each.set(xscale=style.scale_for(x), yscale=style.scale_for(observed))
         style.cloud(each, x, observed)
         each.plot(means.x, means.observed, "o", color=style.PALETTE[1], ms=4, label="data")
-        each.plot(means.x, means.fitted, color=style.PALETTE[0], label="law")
+        each.plot(means.x, means.fitted, color=style.PALETTE[0], label="law, in the same rows")
         each.set_xlabel(style.label(driver))
     for each in axes[::3]:
         each.set_ylabel(style.label(target))
     style.legend(figure, axes[0])
+    return figure
+
+
+def residuals(result: Recovery) -> Figure:
+    target, known = result.model.target, np.isfinite(result.predictions)
+    observed, fitted = result.samples.columns[target.name][known], result.predictions[known]
+    figure, (left, right) = style.panels(2, 2, (4.4, 3.5))
+    style.against_observed(left, observed, fitted, target, is_skewed(observed) and fitted.min() > 0)
+    style.cloud(right, fitted, observed - fitted)
+    right.axhline(0, color=style.PALETTE[1], linewidth=1)
+    right.set(xlabel=left.get_xlabel(), ylabel=style.label(target, "residual "))
     return figure
 
 
@@ -122,8 +160,18 @@ def group_constants(result: Recovery) -> Figure:
     return figure
 
 
+def _other_cycle(table: pd.DataFrame) -> str:
+    other = table[~table.chosen].groupby("parameter", sort=False).estimate
+    values = (f"{name} {cell_text(v) or 'not identified'}" for name, v in other.median().items())
+    medians = " (medians of the groups)" if other.size().max() > 1 else ""
+    cycle = table[~table.chosen].light_cycle.iloc[0]
+    return f"The {cycle} fit, which was not kept, gives {', '.join(values)}{medians}."
+
+
 def _drivers(result: Recovery) -> list[Variable]:
-    return [variable for variable in result.model.inputs if not variable.label]
+    return [
+        variable for variable in result.model.inputs if not (variable.label or variable.derived)
+    ]
 
 
 def _group_names(result: Recovery, rows: pd.DataFrame) -> list[str]:

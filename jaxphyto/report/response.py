@@ -1,7 +1,5 @@
 """The figures and the page for `explain`."""
 
-from collections.abc import Callable, Mapping
-
 import cmocean
 import numpy as np
 from matplotlib.colors import LogNorm, Normalize
@@ -9,10 +7,9 @@ from matplotlib.figure import Figure
 
 from jaxphyto.fitting.scaling import is_skewed
 from jaxphyto.report import maps, style
+from jaxphyto.report.curves import Truth, held, response_curves
 from jaxphyto.report.page import Page, Section
 from jaxphyto.response.result import Explanation
-
-Truth = Callable[[Mapping[str, np.ndarray]], np.ndarray]
 
 
 def page(result: Explanation, truth: Truth | None = None) -> Page:
@@ -59,30 +56,9 @@ def page(result: Explanation, truth: Truth | None = None) -> Page:
 
 
 def curves(result: Explanation, truth: Truth | None = None) -> Figure:
-    """A row for each predictor, and a column for each percentile."""
-    parts = result.curves.groupby(["predictor", "percentile"], sort=False)
-    columns = result.curves.percentile.nunique()
-    figure, axes = style.panels(len(parts), columns, (3.3, 2.5), sharey=True)
-    for each, ((predictor, percentile), part) in zip(axes, parts, strict=True):
-        for model, curve in part.groupby("model", sort=False):
-            x, mean, colour = curve["value"], curve["mean"], style.MODEL_COLOURS[model]
-            each.fill_between(x, mean - curve.sd, mean + curve.sd, color=colour, alpha=0.2, lw=0)
-            each.plot(x, mean, ":", color=colour)
-            each.plot(x, mean.where(curve.supported), color=colour, label=model)
-        if truth:
-            held = _held(result, percentile, {predictor: x.to_numpy()})
-            each.plot(x, truth(held), color="black", linewidth=0.8, label="true")
-        each.set_xlabel(style.label(result.samples.variables[predictor]))
-        style.title(each, f"others at percentile {percentile:g}")
-    for each in axes[::columns]:
-        each.set_ylabel(style.label(result.target))
-    # A line that runs off into unsupported values must not flatten the curves that matter.
-    shown = result.curves.query("supported or model == 'forest'")["mean"]
-    if margin := np.ptp(shown):
-        low, high = axes[0].get_ylim()
-        axes[0].set_ylim(max(low, shown.min() - margin / 2), min(high, shown.max() + margin))
-    style.legend(figure, axes[0])
-    return figure
+    return response_curves(
+        result.curves, {v.name: v for v in result.model.inputs}, result.target, truth
+    )
 
 
 def effects(result: Explanation) -> Figure:
@@ -117,7 +93,7 @@ def surfaces(result: Explanation, truth: Truth | None = None) -> Figure:
             cells[name].to_numpy().reshape(side) for name in ("x", "y", "rows", "supported")
         )
         means = (
-            {"true": truth(_held(result, 50, dict(zip(pair, (x, y), strict=True))))}
+            {"true": truth(held(result.model.inputs, 50, dict(zip(pair, (x, y), strict=True))))}
             if truth
             else {}
         )
@@ -162,13 +138,3 @@ def held_out(result: Explanation) -> Figure:
         )
         style.title(each, model)
     return figure
-
-
-def _held(
-    result: Explanation, percentile: float, varied: Mapping[str, np.ndarray]
-) -> dict[str, np.ndarray]:
-    """The `varied` predictors, with the others at a percentile."""
-    columns = result.samples.columns
-    return {v.name: np.percentile(columns[v.name], percentile) for v in result.model.inputs} | dict(
-        varied
-    )

@@ -65,7 +65,7 @@ class NeuralEnsemble(RegressorMixin, BaseEstimator):
         target = target.astype(float)
         recipe = RECIPES[self.recipe]
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(x.shape[1])])
-        self.inputs_ = tuple(Variable(str(name)) for name in names)
+        self.inputs_ = tuple(Variable(str(n)).spanning(c) for n, c in zip(names, x.T, strict=True))
         self.target_ = Variable("y" if name is None else str(name))
         self.network_ = Network(x.shape[1], self._hidden, self.activation)
         x = np.asfortranarray(x)  # column statistics are several times faster in this order
@@ -95,9 +95,17 @@ class NeuralEnsemble(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         return self._members(validate_data(self, X, dtype=float, reset=False))
 
+    def describe(self, inputs: Sequence[Variable], target: Variable) -> None:
+        """Give a fitted ensemble's columns their names and units, for `jaxphyto.predict`."""
+        self.inputs_, self.target_ = tuple(inputs), target
+
     @property
     def inputs(self) -> tuple[Variable, ...]:
         return self.inputs_
+
+    @property
+    def target(self) -> Variable:
+        return self.target_
 
     def predict_rows(self, columns: Mapping[str, np.ndarray]) -> dict[Variable, np.ndarray]:
         members = self._members(np.column_stack([columns[each.name] for each in self.inputs]))

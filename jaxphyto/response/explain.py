@@ -14,6 +14,7 @@ from jaxphyto.core.variables import Light, Variable
 from jaxphyto.fitting.forest import Forest
 from jaxphyto.fitting.importance import accumulated_local_effect, permutation_importance
 from jaxphyto.fitting.metrics import scores
+from jaxphyto.fitting.scaling import CURVE_POINTS
 from jaxphyto.fitting.splits import block_split, random_split
 from jaxphyto.labelled.names import listed
 from jaxphyto.labelled.samples import Data, Samples, take_samples
@@ -63,10 +64,14 @@ def explain(
         raise InputError("Name at least one predictor.")
     if not percentiles or not all(0 <= each <= 100 for each in percentiles):
         raise InputError("Give at least one percentile, each between 0 and 100.")
+    if max(percentiles) < 1 and min(percentiles) > 0:
+        raise InputError("Percentiles run from 0 to 100: the lower quartile is 25, not 0.25.")
     if trees < 1:
         raise InputError("The forest needs at least one tree.")
     samples = take_samples(data, [Variable(target), *wanted], level)
-    samples.require(max(20, 3 * len(wanted)), "training and testing the models")
+    samples.require(
+        max(20, 3 * len(wanted)), "training and testing the models", list(samples.columns)
+    )
     names = [variable.name for variable in wanted]
     x, y, rng = samples.matrix(names), samples.columns[target], np.random.default_rng(seed)
     training, split_note = _split(samples, split, rng)
@@ -81,15 +86,14 @@ def explain(
     }
     for model in models.values():
         model.fit(x[training], y[training])
-    ensemble.inputs_ = tuple(samples.variables[name] for name in names)
-    ensemble.target_ = samples.variables[target]
+    ensemble.describe([samples.described(name) for name in names], samples.variables[target])
 
     def for_each_model(table: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
         parts = {name: table(model, names, *arguments) for name, model in models.items()}
         advance(1)
         return pd.concat(parts, names=["model"]).reset_index("model").reset_index(drop=True)
 
-    with progress("Tracing responses", 4) as advance:
+    with progress("Tracing responses", 5) as advance:
         predictions = {name: model.predict(x) for name, model in models.items()}
         tested, anywhere = (
             rng.permutation(np.flatnonzero(rows))[:_PROBED_ROWS] for rows in (~training, training)
@@ -98,6 +102,7 @@ def explain(
         importance = for_each_model(_importance, x[tested], y[tested], seed)
         effects = for_each_model(_effects, x[anywhere])
         curves = for_each_model(_curves, x, percentiles, support)
+        even_curves = for_each_model(_curves, x, percentiles, support, True)  # as in the paper
         ranking = importance.query("model == 'ensemble'").importance.to_numpy().argsort()
         pairs = list(combinations(sorted(ranking[-_SURFACE_PREDICTORS:]), 2))
         surfaces = for_each_model(_surfaces, x, pairs, support)
@@ -107,16 +112,15 @@ def explain(
         for name, predicted in predictions.items()
         for part, rows in (("train", training), ("test", ~training))
     ]
-    lights = [f"Light is {each.meaning}." for each in wanted if each.light]
     return Explanation(
         pd.DataFrame(metrics, columns=["model", "split", "r2", "rmse"]),
         curves,
-        _half_saturations(curves, samples),
+        _half_saturations(even_curves, samples),
         surfaces,
         importance,
         effects,
         models,
-        [*samples.notes, *lights, split_note],
+        [*samples.notes, split_note],
         samples,
         training,
         predictions,
@@ -165,8 +169,9 @@ def _curves(
     x: np.ndarray,
     percentiles: list[float],
     support: sensitivity.Support,
+    even: bool = False,
 ) -> pd.DataFrame:
-    conditions = sensitivity.curve_conditions(x, percentiles)
+    conditions = sensitivity.curve_conditions(x, percentiles, even)
     column, held, _ = np.indices(conditions.shape[:-1]).reshape(3, -1)
     rows = conditions.reshape(-1, len(names))
     mean, sd = model.predict(rows, return_std=True)
@@ -202,7 +207,7 @@ def _surfaces(
 
 
 def _half_saturations(curves: pd.DataFrame, samples: Samples) -> pd.DataFrame:
-    points = sensitivity.CURVE_POINTS
+    points = CURVE_POINTS
     values, means = (curves[name].to_numpy().reshape(-1, points) for name in ("value", "mean"))
     scale, half_saturation, r2 = fit_monod(values, means)
     table = curves[["model", "predictor", "percentile"]][::points].reset_index(drop=True)

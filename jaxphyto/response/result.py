@@ -15,7 +15,7 @@ from jaxphyto.response.ensemble import NeuralEnsemble
 _VERDICTS = {
     "good": "The predictors explain {} well",
     "moderate": "The predictors explain {} only in part",
-    "poor": "The predictors explain {} badly, so its curves say little",
+    "poor": "The predictors explain little of {}: noise or other drivers dominate",
 }
 
 
@@ -56,7 +56,7 @@ class Explanation:
 
     @property
     def target(self) -> Variable:
-        return self.model.target_
+        return self.model.target
 
     @property
     def fitted(self) -> xr.Dataset:

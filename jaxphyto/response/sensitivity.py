@@ -6,22 +6,24 @@ import numpy as np
 from jaxtyping import Float
 from scipy.spatial import KDTree
 
-from jaxphyto.fitting.scaling import Scaler, is_skewed
+from jaxphyto.fitting.scaling import CURVE_POINTS, Scaler, span
 
-CURVE_POINTS = 100
 SURFACE_POINTS = 40
 _NEIGHBOURS = 5
 _NEAR = 0.3  # standard deviations of the scaled predictors
 
 
 def curve_conditions(
-    x: np.ndarray, percentiles: Sequence[float]
+    x: np.ndarray, percentiles: Sequence[float], even: bool = False
 ) -> Float[np.ndarray, "predictors percentiles points predictors"]:
-    """Each predictor from its least to its greatest value, with the others at a percentile."""
+    """Each predictor from its least to its greatest value, with the others at a percentile.
+
+    Steps are in equal ratios for a skewed predictor, unless they are to be `even`.
+    """
     held = np.percentile(x, percentiles, axis=0)
     conditions = np.tile(held[:, None], (x.shape[1], 1, CURVE_POINTS, 1))
     for column, own in enumerate(conditions):
-        own[..., column] = np.linspace(x[:, column].min(), x[:, column].max(), CURVE_POINTS)
+        own[..., column] = span(x[:, column], CURVE_POINTS, even)
     return conditions
 
 
@@ -29,16 +31,11 @@ def surface_conditions(
     x: np.ndarray, pair: tuple[int, int]
 ) -> tuple[Float[np.ndarray, "points points predictors"], Float[np.ndarray, "points points"]]:
     """Two predictors over their ranges with the others at their medians, and the rows per cell."""
-    axes = [_axis(x[:, column]) for column in pair]
+    axes = [span(x[:, column], SURFACE_POINTS) for column in pair]
     conditions = np.tile(np.median(x, axis=0), (SURFACE_POINTS, SURFACE_POINTS, 1))
     conditions[..., list(pair)] = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
     edges = [np.concatenate([axis[:1], (axis[1:] + axis[:-1]) / 2, axis[-1:]]) for axis in axes]
     return conditions, np.histogram2d(x[:, pair[0]], x[:, pair[1]], edges)[0]
-
-
-def _axis(values: np.ndarray) -> np.ndarray:
-    space = np.geomspace if is_skewed(values) else np.linspace
-    return space(values.min(), values.max(), SURFACE_POINTS)
 
 
 class Support:

@@ -82,6 +82,27 @@ def test_explain_then_predict_on_stations(small_ocean):
     assert predictions.biomass_predicted.corr(predictions.biomass) > 0.999
 
 
+def test_profiles_and_a_posterior_with_a_prior():
+    assert "R-hat" in jaxphyto(f"{RECOVER} --profile --prior k_nitrate=9.99:10.01 --draws 100")
+    assert pd.read_csv("out/posterior.csv")["median"][1] == pytest.approx(10, rel=0.01)
+    assert xr.load_dataset("out/posterior.nc").scale.shape == (4, 100, 1)
+    assert len(pd.read_csv("out/profiles.csv")) == 2 * 21
+
+
+def test_compare(cultures):
+    for strain, rows in cultures.groupby("strain"):
+        rows.to_csv(f"{strain}.csv", index=False)
+        jaxphyto(f"recover {strain}.csv --target mu --nutrient nitrate --out {strain}")
+    assert "100% for nitrate" in jaxphyto("compare a/model b --out out")
+    assert pd.read_csv("out/curves.csv").model.unique().tolist() == ["a", "b"]
+
+
+def test_empty_coordinates_are_no_coordinates(cultures):
+    cultures.assign(lat=np.nan, lon=np.nan).to_csv("lab.csv", index=False)
+    assert "regions" not in jaxphyto(RECOVER)
+    jaxphyto("predict out lab.csv --out new")
+
+
 def test_users_text_stays_text(cultures):
     names = cultures.strain.map({"a": "<script>x</script>", "b": "=$\\oops{$"})
     cultures.assign(strain=names).to_csv("lab.csv", index=False)
@@ -114,9 +135,9 @@ def test_results_are_never_lost():
     assert "holds the input" in jaxphyto(
         "predict out/model lab.csv --out out --overwrite", status=2
     )
-    Path("out/mine.txt").write_text("notes")
+    Path("out/model/mine.txt").write_text("notes")
     assert "mine.txt" in jaxphyto(f"{RECOVER} --overwrite", status=2)
-    Path("out/mine.txt").unlink()
+    Path("out/model/mine.txt").unlink()
     jaxphyto(f"{RECOVER} --overwrite")
     assert Path("out/constants.csv").read_text() == before
 

@@ -18,6 +18,7 @@ from jaxphyto.core.units import convert
         ("cm", "m", 0.01),
         ("h-1", "1/day", 24),
         ("degrees C", "K", 274.15),
+        ("K", "degC", -272.15),
         ("widgets", "widgets", 1),
     ],
 )
@@ -33,7 +34,14 @@ def test_only_light_converts_between_photons_and_watts():
 
 @pytest.mark.parametrize(
     ("source", "target"),
-    [("mmol C m-3", "mmol N m-3"), ("ug/L", "uM"), ("widgets", "m"), ("((", "m")],
+    [
+        ("mmol C m-3", "mmol N m-3"),
+        ("ug/L", "uM"),
+        ("mg NO3/L", "mg N/L"),
+        ("ml/l", "mg/l"),
+        ("widgets", "m"),
+        ("((", "m"),
+    ],
 )
 def test_refusals(source, target):
     with pytest.raises(InputError, match="Cannot convert"):

@@ -37,3 +37,9 @@ def test_backs_away_from_nan_and_keeps_problems_apart():
     found = solve(lambda x, _: jnp.log(x) + 3, [[1.0], [-1.0]])
     assert found.converged.tolist() == [True, False]
     assert found.x[0, 0] == pytest.approx(np.exp(-3))
+
+
+def test_stops_at_a_bound():
+    found = solve(rosenbrock, [[0, 0]], bounds=np.array([[-np.inf, -np.inf], [0.5, np.inf]]))
+    assert found.converged.all()
+    np.testing.assert_allclose(found.x, [[0.5, 0.25]], rtol=1e-6)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.base import clone
 from sklearn.metrics import r2_score, root_mean_squared_error
 
 from jaxphyto.fitting.blocks import spatial_blocks
@@ -64,3 +65,14 @@ def test_local_effects_ignore_a_correlated_predictor(rng):
     x = rng.normal(size=(2000, 1)) + 0.1 * rng.normal(size=(2000, 2))
     edges, effect = accumulated_local_effect(lambda x: x[:, 0] ** 2 + 5 * x[:, 1], x, 0)
     np.testing.assert_allclose(effect - effect[0], edges**2 - edges[0] ** 2, atol=1e-9)
+
+
+def test_the_out_of_bag_error_ends_at_scikit_learns(rng):
+    x = rng.normal(size=(300, 2))
+    forest = Forest(60).fit(x, y := x[:, 0] + rng.normal(0, 0.3, 300))
+    theirs = (
+        clone(forest.forest_)
+        .set_params(oob_score=True)
+        .fit(forest._inputs.apply(x), forest._target.apply(y))
+    )
+    assert 1 - forest.out_of_bag_errors(x, y)[-1] / y.var() == pytest.approx(theirs.oob_score_)

@@ -47,6 +47,12 @@ def test_files_split_by_time(files, small_ocean):
     )
 
 
+def test_a_series_in_two_units_is_refused(files, small_ocean):
+    later = small_ocean.isel(month=[2]).assign(fe=lambda data: data.fe.assign_attrs(units="nM"))
+    with pytest.raises(InputError, match="fe in different units"):
+        files(a=small_ocean.isel(month=[0, 1]), b=later)
+
+
 def test_grids_that_differ_are_never_cut_to_fit(files, small_ocean):
     shifted = small_ocean[["fe"]].assign_coords(lon=small_ocean.lon + 1)
     with pytest.raises(InputError, match="do not line up"):

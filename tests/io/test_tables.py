@@ -21,7 +21,7 @@ FORMS = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "units": CLEAN.replace("mu\n", "mu\n,umol/L,1/d\n"),
     "minus sign": CLEAN.replace("-", "\u2212"),
-    **{mark: CLEAN.replace(",,", f",{mark},") for mark in ("NA", "NAN", "n/a", "-999", "#N/A")},
+    **{mark: CLEAN.replace(",,", f",{mark},") for mark in ("NA", "NAN", "n/a", "#N/A")},
 }
 
 
@@ -46,6 +46,29 @@ def test_other_encodings_and_a_units_row(tmp_path, encoding):
     assert data.nitrate.units == "µmol/L"
 
 
+@pytest.mark.parametrize("first", ["A,NA,NA", "A,<0.1,0.02", "A,<0.1,<0.1"])
+def test_an_odd_first_row_is_no_header(tmp_path, first):
+    data = read_text(tmp_path, f"site,n,mu\n{first}\nB,1,2\nC,3,4\n")
+    assert data.site.values.tolist() == ["A", "B", "C"]
+
+
+def test_a_remark_as_wide_as_the_header(tmp_path):
+    assert list(read_text(tmp_path, "lab,Smith\nN (umol/L),mu (1/d)\n1,2\n")) == [
+        "N (umol/L)",
+        "mu (1/d)",
+    ]
+
+
+def test_one_decimal_comma_changes_no_other_column(tmp_path):
+    data = read_text(tmp_path, 'n,mu\n"0,5",0.312\n2,1.204\n')
+    assert (data.n.values.tolist(), data.mu.values.tolist()) == ([0.5, 2], [0.312, 1.204])
+
+
+@pytest.mark.parametrize("labels", [("1.1", "1.10"), ("1E2", "10E1"), ("1 12", "11 2")])
+def test_labels_that_look_like_one_number_stay_apart(tmp_path, labels):
+    assert tuple(read_text(tmp_path, "id,x\n{},1\n{},2\n".format(*labels)).id.values) == labels
+
+
 def test_points_are_thousands_beside_decimal_commas(tmp_path):
     assert read_text(tmp_path, "a;b\n0,5;8.126\n1,5;2.000\n").b.values.tolist() == [8126, 2000]
 
@@ -60,6 +83,7 @@ def test_station_numbers_keep_their_zeros(tmp_path):
         ("", "no row of column names"),
         ("1,2\n3,4\n", "no row of column names"),
         ("PK\0\0\1", "neither text nor netCDF"),
+        ("a\tb\n1,234\t1\n2,345\t2\n", "decimal mark or separate thousands"),
         ("a,a\n1,2\n", "two columns called 'a'"),
         ("a,b\n1,2\n3,4\n1,5,2\n5,6\n", "more cells"),
     ],

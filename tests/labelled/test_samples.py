@@ -13,10 +13,10 @@ def amount(values):
 
 
 def test_gaps_and_fill_values_are_dropped_and_counted():
-    samples = amount([1, np.nan, 2, np.inf, 9.97e36, -1e34])
+    samples = amount([1, np.nan, 2, np.inf, 9.97e36, -1e34, -999])
     assert samples.columns["n"].tolist() == [1, 2]
-    assert samples.dropped == 4
-    assert "4 of 6 rows" in samples.notes[0]
+    assert samples.dropped == 5
+    assert "5 of 7 rows" in samples.notes[0]
 
 
 def test_small_negative_amounts_become_zero_and_large_ones_are_refused():
@@ -80,6 +80,28 @@ def test_variables_on_different_axes_line_up(grid, level, index):
     np.testing.assert_equal(
         samples.shaped(samples.columns["monthly"], wanted[1]).values, grid.monthly.values
     )
+
+
+def test_a_level_needs_a_depth_that_reaches_it(grid):
+    with pytest.raises(InputError, match="no depth axis"):
+        take_samples(grid, [Variable("monthly")], level=10)
+    with pytest.raises(InputError, match="reach 500"):
+        take_samples(grid, [Variable("annual")], level=500)
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [["2020-03-01", "2021-04-13"], ["01/03/2020", "13/04/2021"], ["Mar 1, 2020", "Apr 13, 2021"]],
+)
+def test_months_from_written_dates(dates):
+    assert take_samples({"Date": dates}, [Variable("month", label=True)]).columns[
+        "month"
+    ].tolist() == [3, 4]
+
+
+def test_dates_that_read_two_ways_are_refused():
+    with pytest.raises(InputError, match="day or the month first"):
+        take_samples({"date": ["01/03/2020", "02/04/2020"]}, [Variable("month", label=True)])
 
 
 def test_unrelated_axes_are_never_crossed(grid):

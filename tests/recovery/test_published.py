@@ -10,7 +10,9 @@ PAPER = np.array([1.9e-6, 1.025e-4, 2e-10, 34.3])
 
 
 def recovered(data, biomass):
-    return jaxphyto.recover(data.assign(b=biomass), "b", ["po4", "fe"], "irr_mix").constants
+    return jaxphyto.recover(
+        data.assign(b=biomass), "b", ["po4", "fe"], "irr_mix", light_cycle="steady"
+    ).constants
 
 
 def test_nist_misra1d(shared):
@@ -59,3 +61,12 @@ def test_ecogenie_from_two_files(shared):
     assert len(result.samples) == 934
     assert "only moderately" in result.verdict
     assert "mixed-layer mean of the visible part" in result.constants.meaning.iloc[-1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ecogenie_has_no_false_iron_constant_whatever_the_seed(shared, seed):
+    data = jaxphyto.read(*sorted(shared.glob("ocean/ecogenie_*.nc")))
+    names = "eco2D_Plankton_C_Total", ["ocn_sur_PO4", "ocn_sur_TDFe"], "phys_fxsw"
+    result = jaxphyto.recover(data, *names, colimitation="liebig", seed=seed)
+    assert result.fit.r2[0] > 0.785  # SciPy's best of 100 starts is 0.7853
+    assert not result.constants.identified[2]

@@ -39,10 +39,10 @@ def test_chooses_the_true_colimitation(small_ocean, eq1, rng, kind, combine):
     clean = eq1(small_ocean, *PAPER, combine)
     data = small_ocean.assign(biomass=clean * rng.normal(1, 0.02, clean.shape))
     result = recover(data, "biomass", ["po4", "fe"], "irr_mix")
-    assert result.fit.better_colimitation[0] == result.model.form.colimitation == kind
+    assert result.fit.better_colimitation[0] == result.model.form.variant == kind
     np.testing.assert_allclose(estimates(result), PAPER, rtol=0.03)
     forced = recover(data, "biomass", ["po4", "fe"], "irr_mix", colimitation="liebig")
-    assert forced.model.form.colimitation == "liebig"
+    assert forced.model.form.variant == "liebig"
 
 
 def test_maps_the_limiting_nutrient(small_ocean):
@@ -59,7 +59,7 @@ def test_three_nutrients(rng):
 
 def test_negative_rates_are_kept_and_a_loss_gives_r_star():
     data = {"y": monod(N, 2, 3) - 0.5, "n": N}
-    assert "negative values of y were kept" in recover(data, "y", "n").notes[0]
+    assert "Negative values of y were kept" in recover(data, "y", "n").notes[0]
     found = estimates(recover(data, "y", "n", loss=True))
     assert found.to_dict() == pytest.approx({"scale": 2, "k_n": 3, "loss": 0.5, "r_star_n": 1})
 
@@ -116,6 +116,14 @@ def test_predicts_for_each_group_in_other_units(cultures):
     np.testing.assert_allclose(found, [0.75, 0.75, np.nan], rtol=0.03)
     with pytest.raises(InputError, match="no constants for the group"):
         predict(result.model, {"strain": ["c"], "nitrate": [1]})
+
+
+def test_predict_points_out_extrapolation_and_unfitted_groups(cultures):
+    model = recover(cultures[:19], "mu", "nitrate", by="strain").model
+    found = predict(model, {"strain": ["a", "a", "b"], "nitrate": [-0.01, 1e3, 1]})
+    assert found.mu_predicted[0] == 0
+    assert found.attrs["rows_used"] == 2
+    assert "in 2 of 3 rows. Those are extrapolations" in " ".join(found.attrs["notes"])
 
 
 def test_an_own_law_with_a_signed_constant():

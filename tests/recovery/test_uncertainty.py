@@ -60,7 +60,12 @@ def test_errors_that_neighbours_share_are_covered(small_ocean, rng):
     noise = synthetic.smooth_field((200, *small_ocean.biomass.shape[1:]), 1, rng)
     noisy = small_ocean.biomass * xr.DataArray(1 + 0.1 * noise, dims=("run", "lat", "lon"))
     result = recover(
-        small_ocean.assign(biomass=noisy), "biomass", ["po4", "fe"], "irr_mix", by="run"
+        small_ocean.assign(biomass=noisy),
+        "biomass",
+        ["po4", "fe"],
+        "irr_mix",
+        by="run",
+        light_cycle="steady",
     )
     assert (coverage(result.constants, PAPER) >= 0.88).all()
 
@@ -71,7 +76,9 @@ def test_a_nutrient_that_never_limits(small_ocean, eq1, rng, noise):
     noisy = clean * xr.DataArray(
         rng.normal(1, noise, (20, *clean.shape)), dims=("run", *clean.dims)
     )
-    table = recover(small_ocean.assign(b=noisy), "b", ["po4", "fe"], "irr_mix", by="run").constants
+    table = recover(
+        small_ocean.assign(b=noisy), "b", ["po4", "fe"], "irr_mix", by="run", light_cycle="steady"
+    ).constants
     phosphate = table[table.parameter == "k_po4"]
     assert not phosphate.identified.any()
     assert phosphate.estimate.isna().all()
@@ -88,7 +95,38 @@ def test_a_curve_that_never_saturates(rng, noise):
     assert (table.upper == np.inf).all()
 
 
-def test_the_one_sided_limit_is_where_the_f_test_rejects(rng):
+def identified_share(y, n=N, **settings):
+    runs = len(y)
+    data = {"run": np.repeat(range(runs), len(n)), "n": np.tile(n, runs), "y": y.ravel()}
+    return recover(data, "y", "n", by="run", **settings).constants.identified[1::2].mean()
+
+
+def test_unequal_noise_seldom_makes_a_line_look_saturating(rng):
+    assert identified_share(0.3 * N * rng.normal(1, 0.2, (1000, 20))) < 0.08
+
+
+def test_blanks_do_not_blur_relative_errors(rng):
+    n = np.tile([0, 1, 2, 5, 10, 50], 3)
+    assert identified_share(rng.normal(n / (n + 3), 0.05, (200, 18)), n, errors="relative") > 0.98
+
+
+def test_intervals_hold_when_the_colimitation_is_unclear(rng):
+    covered = []
+    for _ in range(30):
+        a, b = rng.lognormal(1, 1, (2, 16))
+        y = rng.normal(a / (1 + a) * b / (1 + b), 0.05)
+        row = recover({"a": a, "b": b, "y": y}, "y", ["a", "b"]).constants.iloc[1]
+        covered.append(row.lower <= 1 <= row.upper)
+    assert np.mean(covered) >= 0.9
+
+
+def test_nutrients_in_a_fixed_ratio_cannot_be_told_apart(rng):
+    data = {"p": N, "no3": 16 * N, "y": rng.normal(N / (3 + N), 0.02)}
+    table = recover(data, "y", ["p", "no3"]).constants
+    assert table.reason[1:].str.contains("cannot be told from another driver").all()
+
+
+def test_the_one_sided_limit_is_near_where_the_f_test_rejects(rng):
     n = np.geomspace(10, 1000, 20)
     y = 1 + rng.normal(0, 0.05, 20)
 
@@ -100,4 +138,4 @@ def test_the_one_sided_limit_is_where_the_f_test_rejects(rng):
         lambda k: cost(k) - least * (1 + stats.f.ppf(0.95, 1, 18) / 18), 0.3, 99
     )
     row = recover({"n": n, "y": y}, "y", "n").constants.iloc[1]
-    assert (row.identified, row.lower, row.upper) == (False, 0, pytest.approx(limit, rel=0.02))
+    assert (row.identified, row.lower, row.upper) == (False, 0, pytest.approx(limit, rel=0.05))

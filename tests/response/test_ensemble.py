@@ -53,9 +53,11 @@ def test_linear_units_give_linear_regression(rng):
     assert model.fit(x, x @ [2, -1] + 5).predict([[10, 10]]) == pytest.approx(15, rel=1e-6)
 
 
-def test_inverse_units_stay_finite(surface):
+def test_inverse_units_learn_something(surface):
     model = NeuralEnsemble(2, 5, activation="inverse", random_state=0).fit(*surface)
-    assert np.isfinite(model.predict(surface[0])).all()
+    assert (
+        model.validation_rmse_.min() < surface[1].std()
+    )  # poles make it the worst in the paper too
 
 
 def test_members_disagree_more_away_from_the_data(surface):
