@@ -18,7 +18,9 @@ def rows(quick: bool) -> Iterator[Row]:
     rates = scale * NUTRIENT / (k + NUTRIENT) + rng.normal(0, 0.05, (count, len(NUTRIENT)))
     ours = timed(_small, rates, repeats=repeats)
     for method in ("trf", "lm"):
-        peer = timed(partial, scipy_fits.monod_loop, NUTRIENT, rates, method, repeats=1)
+        peer = timed(
+            partial, scipy_fits.monod_loop, NUTRIENT, rates, method, repeats=min(repeats, 3)
+        )
         name = f"SciPy least_squares loop ({'default' if method == 'trf' else 'method=lm'})"
         yield Row(f"{count:,} curves", ours, name, peer.first, _agreement(ours.answer, peer.answer))
 
@@ -28,7 +30,7 @@ def rows(quick: bool) -> Iterator[Row]:
     ours = timed(_ocean, data, repeats=repeats)
     columns = table[DRIVERS].to_numpy().T.copy(), table.biomass.to_numpy()
     starts = np.vstack([np.zeros(4), rng.uniform(-2.3, 2.3, (8, 4))])  # as many as recover uses
-    peer = timed(partial, scipy_fits.growth_law, *columns, starts, repeats=1)
+    peer = timed(partial, scipy_fits.growth_law, *columns, starts, repeats=min(repeats, 3))
     name = "SciPy least_squares, same number of starts"
     yield Row(
         f"one law, {len(table):,} rows",
@@ -36,6 +38,14 @@ def rows(quick: bool) -> Iterator[Row]:
         name,
         peer.first,
         _agreement(ours.answer, peer.answer),
+    )
+    both = timed(_ocean, data, "auto", repeats=min(repeats, 3))
+    yield Row(
+        "the same, trying both light cycles",
+        both,
+        "none",
+        None,
+        _agreement(both.answer, peer.answer),
     )
 
 
@@ -47,11 +57,13 @@ def _small(rates):
     return lambda: recover(table, "rate", "n", by="curve").constants.estimate.to_numpy()
 
 
-def _ocean(data):
+def _ocean(data, light_cycle="steady"):
     from jaxphyto import recover
 
-    return lambda: recover(data, "biomass", DRIVERS[:2], DRIVERS[2]).constants.estimate.to_numpy()
+    drivers = DRIVERS[:2], DRIVERS[2]
+    return lambda: recover(data, "biomass", *drivers, light_cycle=light_cycle).constants.estimate
 
 
 def _agreement(ours: np.ndarray, theirs: np.ndarray) -> str:
-    return f"constants agree to {np.nanmax(np.abs(ours / theirs.ravel() - 1)):.0e}"
+    apart = np.abs(np.asarray(ours) / theirs.ravel() - 1)
+    return f"agree to {np.nanmax(apart):.0e}; {np.isnan(apart).sum()} not identified"

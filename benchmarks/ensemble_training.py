@@ -53,7 +53,7 @@ def _time_to(data, seeds, good_enough) -> Timing:
     x, y, x_test, _ = data
     runs = []
     for seed in seeds:
-        fitted = ((steps, _fit(x, y, seed, steps)()) for steps in range(2, 400, 2))
+        fitted = ((steps, _fit(x, y, seed, steps)()) for steps in range(2, 2001, 2))
         steps = next(steps for steps, model in fitted if good_enough(model.predict_members(x_test)))
         runs.append(timed(_fit, x, y, seed, steps, repeats=1)._replace(answer=steps))
     first, again, steps = np.median(runs, axis=0)

@@ -6,11 +6,11 @@ from importlib import import_module
 
 import harness
 
-PATHS = ("curve_fits", "ensemble_training")
+PATHS = ("curve_fits", "ensemble_training", "bling_year")
 HEADER = (
     "path",
     "first call, s",
-    "of which compiling",
+    "compiling (first less again)",
     "again, s",
     "peer",
     "peer, s",
@@ -38,6 +38,8 @@ def main() -> None:
             cells = [row.path, f"{first:.2f}", f"{first - again:.2f}", f"{again:.2f}", row.peer]
             if (peer := row.peer_seconds) is None:
                 cells += ["" if row.peer == "none" else "skipped: not installed", "", ""]
+            elif peer == float("inf"):
+                cells += ["did not reach the goal", "", ""]
             else:
                 cells += [f"{peer:.2f}", f"{peer / first:.1f}", f"{peer / again:.1f}"]
             print("|", " | ".join([*cells, row.check]), "|", flush=True)

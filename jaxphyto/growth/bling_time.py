@@ -1,8 +1,9 @@
 """BLING through time: hour by hour, or as the mean of a repeating day."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -16,6 +17,7 @@ from jaxphyto.growth.hours import Conditions, period_means
 from jaxphyto.growth.sunlight import SHORTEST_DAY
 
 OUTPUTS = (*Plankton._fields, *Physiology._fields, *Conditions._fields)
+_CELLS_PER_CORE = 1000
 
 
 def simulate_bling(
@@ -39,10 +41,38 @@ def simulate_bling(
     require_choice("smoothing", smoothing, SMOOTHINGS)
     for name in outputs:
         require_choice("An output", name, OUTPUTS)
-    return _simulate(bling, days, day_length, tuple(map(int, periods)), smoothing, tuple(outputs))
+    settings = tuple(map(int, periods)), smoothing, tuple(outputs)
+    traced = any(
+        isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves((bling, days, day_length))
+    )
+    varies_by_cell = any(map(np.ndim, jax.tree.leaves(bling)))
+    if traced or varies_by_cell or np.ndim(day_length) < 2 or jax.default_backend() != "cpu":
+        return _compiled(bling, days, day_length, *settings)
+
+    # XLA runs a loop of such small steps on one core, so each core gets its own cells.
+    cells, x64 = np.shape(day_length)[1], jax.enable_x64.value
+    parts = int(
+        np.clip(
+            np.size(day_length) // len(days.light) // _CELLS_PER_CORE,
+            1,
+            min(cells, os.cpu_count() or 1),
+        )
+    )
+    width = -(-cells // parts)
+
+    def run(part: int) -> dict[str, np.ndarray]:
+        first = min(part * width, cells - width)  # the last overlaps, so that all are one shape
+        own = jax.tree.map(lambda each: each[:, first : first + width], (days, day_length))
+        with jax.enable_x64(x64):
+            means = jax.device_get(_compiled_for_cpu(bling, *own, *settings))
+        return {name: each[:, part * width - first :] for name, each in means.items()}
+
+    with ThreadPoolExecutor(parts) as pool:
+        return jax.tree.map(
+            lambda *each: jax.device_put(np.hstack(each)), *pool.map(run, range(parts))
+        )
 
 
-@partial(jax.jit, static_argnums=(3, 4, 5))
 def _simulate(
     bling: Bling,
     days: Conditions,
@@ -55,12 +85,15 @@ def _simulate(
     bling, days, day_length = jax.tree.map(
         lambda a: jnp.asarray(a, dtype), (bling, days, day_length)
     )
-    remember = _Relaxation.at(bling.light_memory_rate)
-    adjust = _Relaxation.at(bling.biomass_adjustment_rate)
 
-    def advance(memory: tuple, hours: Conditions) -> tuple[tuple, dict[str, Array]]:
-        light = remember(memory[0], hours.light)
-        cells = bling.physiology(hours, light)
+    def relaxed(value: Array, target: Array, rate: ArrayLike) -> Array:
+        return value + (target - value) * jnp.minimum(rate / 24, 1)
+
+    adjust = partial(relaxed, rate=bling.biomass_adjustment_rate)
+
+    def advance(memory: tuple, hour: Conditions) -> tuple[tuple, dict[str, Array]]:
+        light = relaxed(memory[0], hour.light, bling.light_memory_rate)
+        cells = bling.physiology(hour, light)
         x = cells.growth_rate / cells.grazing_rate
         smoothed: tuple[Array, ...]
         if smoothing == "source":
@@ -70,10 +103,8 @@ def _simulate(
             small = smoothed[0] / cells.grazing_rate
             large = small**3
         plankton = bling.plankton(small, large, cells.chlorophyll_to_carbon)
-        known = plankton._asdict() | cells._asdict() | hours._asdict()
-        return tuple(each[-1] for each in (light, *smoothed)), {
-            name: known[name] for name in outputs
-        }
+        known = plankton._asdict() | cells._asdict() | hour._asdict()
+        return (light, *smoothed), {name: known[name] for name in outputs}
 
     first = Conditions(*(each[0] for each in days))
     x, cubed = _daily_mean_powers(bling, first, day_length[0], 0.0)
@@ -82,22 +113,10 @@ def _simulate(
     return period_means(advance, memory, days, day_length, periods)[1]
 
 
-class _Relaxation(NamedTuple):
-    """24 steps of `value += (target - value) * rate * dt` at once, as one matrix product."""
-
-    from_start: Float[Array, " 24"]
-    from_targets: Float[Array, "24 24"]
-
-    @classmethod
-    def at(cls, rate_per_day: ArrayLike) -> "_Relaxation":
-        share = jnp.minimum(rate_per_day / 24, 1)
-        kept = jnp.cumprod(jnp.append(1, jnp.full(24, 1 - share)))
-        age = np.subtract.outer(np.arange(24), np.arange(24))
-        return cls(kept[1:], jnp.where(age >= 0, share * kept[age], 0))
-
-    def __call__(self, start: Array, targets: Array) -> Array:
-        pulled = jnp.tensordot(self.from_targets, targets, 1, precision="highest")
-        return pulled + jnp.tensordot(self.from_start, start, 0)
+_compiled = jax.jit(_simulate, static_argnums=(3, 4, 5))
+_compiled_for_cpu = jax.jit(
+    _simulate, static_argnums=(3, 4, 5), compiler_options={"xla_cpu_prefer_vector_width": 512}
+)
 
 
 def mean_bling(

@@ -92,9 +92,8 @@ def scenario2_rows(year: Year, hours: int, rows: int, seed: int = 0) -> pd.DataF
     else:  # a year of hours is too much to hold, so days are drawn first
         day, cell = rng.integers(1, 364, rows), rng.integers(0, year.day_length.shape[1], rows)
         around = day + np.array([[-1], [0], [1]]), cell
-        hourly = _eq1(
-            hours_of(Conditions(*(each[around] for each in year.days)), year.day_length[around], 1)
-        )
+        at = hours_of(Conditions(*(each[around] for each in year.days)), year.day_length[around], 1)
+        hourly = _eq1(jax.vmap(at)(jax.numpy.arange(0.5, 24, dtype=np.float32)))
         columns = {
             name: np.asarray(each).reshape(-1, hours, rows).mean(axis=1).ravel()
             for name, each in hourly.items()

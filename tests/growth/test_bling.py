@@ -60,6 +60,14 @@ def test_gradients_match_finite_differences(forcing, smoothing):
     np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-9)
 
 
+def test_many_cells_give_what_few_do(forcing):
+    few = simulate_bling(Bling(), *forcing, [50])["biomass"]
+    many = simulate_bling(
+        Bling(), *jax.tree.map(lambda each: np.tile(each, 400)[:, :-1], forcing), [50]
+    )
+    np.testing.assert_allclose(many["biomass"], np.tile(few, 400)[:, :-1], rtol=1e-5)
+
+
 def test_nothing_grows_from_nothing_and_gradients_stay_finite():
     def biomass(bling):
         zeros = np.zeros((3, 2), np.float32)
