@@ -65,8 +65,13 @@ class NeuralEnsemble(RegressorMixin, BaseEstimator):
         target = target.astype(float)
         recipe = RECIPES[self.recipe]
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(x.shape[1])])
-        self.inputs_ = tuple(Variable(str(n)).spanning(c) for n, c in zip(names, x.T, strict=True))
-        self.target_ = Variable("y" if name is None else str(name))
+        units = getattr(X, "attrs", {}).get("units", {})
+
+        def described(name: object) -> Variable:
+            return Variable(str(name), units.get(name, ""))
+
+        inputs = [described(each).spanning(column) for each, column in zip(names, x.T, strict=True)]
+        self.describe(inputs, described("y" if name is None else name))
         self.network_ = Network(x.shape[1], self._hidden, self.activation)
         x = np.asfortranarray(x)  # column statistics are several times faster in this order
         self.input_scaler_ = recipe.scale_inputs(x)
