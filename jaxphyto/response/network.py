@@ -95,8 +95,12 @@ class Network(NamedTuple):
 def small_start(network: Network, rng: np.random.Generator) -> np.ndarray:
     """Weights that start the network smooth, so that it bends sharply only where data ask."""
     layers = len(network.hidden) + 1
-    matrices = [rng.normal(0, 1.2 / np.sqrt(s[1]), s).ravel() for s in network.shapes[:layers]]
-    return np.concatenate([*matrices, np.zeros(sum(network.hidden[1:]) + 1)])
+    matrices = [rng.normal(0, 1.2 / np.sqrt(shape[1]), shape) for shape in network.shapes[:layers]]
+    biases = np.zeros(sum(network.hidden[1:]) + 1)
+    if network.activation == "inverse":  # its poles must start outside the data
+        matrices[0][:, -1] = 1 + 5 * np.abs(matrices[0][:, :-1]).sum(axis=1)
+        biases[:-1] = 5
+    return np.concatenate([*(matrix.ravel() for matrix in matrices), biases])
 
 
 def nguyen_widrow_start(network: Network, rng: np.random.Generator) -> np.ndarray:

@@ -37,7 +37,10 @@ def surface(rng):
         {"recipe": "paper"},
         {"width": 6, "depth": 2},
         {"width": (8, 4), "recipe": "paper"},
-        *({"activation": name} for name in ("logistic", "relu", "softmax", "radial_basis")),
+        *(
+            {"activation": name}
+            for name in ("logistic", "inverse", "relu", "softmax", "radial_basis")
+        ),
     ],
     ids=str,
 )
@@ -51,13 +54,6 @@ def test_linear_units_give_linear_regression(rng):
     x = rng.normal(size=(200, 2))
     model = NeuralEnsemble(2, 3, activation="linear", recipe="paper", random_state=0)
     assert model.fit(x, x @ [2, -1] + 5).predict([[10, 10]]) == pytest.approx(15, rel=1e-6)
-
-
-def test_inverse_units_learn_something(surface):
-    model = NeuralEnsemble(2, 5, activation="inverse", random_state=0).fit(*surface)
-    assert (
-        model.validation_rmse_.min() < surface[1].std()
-    )  # poles make it the worst in the paper too
 
 
 def test_members_disagree_more_away_from_the_data(surface):
