@@ -1,23 +1,22 @@
 """BLING through time: hour by hour, or as the mean of a repeating day."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from jaxphyto.core.errors import require_choice
+from jaxphyto.core.errors import InputError, require_choice
 from jaxphyto.growth.bling import SMOOTHINGS, Bling, Physiology, Plankton, Smoothing
+from jaxphyto.growth.cores import on_every_core
 from jaxphyto.growth.daily import gauss_nodes
 from jaxphyto.growth.hours import Conditions, period_means
 from jaxphyto.growth.sunlight import SHORTEST_DAY
 
 OUTPUTS = (*Plankton._fields, *Physiology._fields, *Conditions._fields)
-_CELLS_PER_CORE = 1000
 
 
 def simulate_bling(
@@ -41,36 +40,26 @@ def simulate_bling(
     require_choice("smoothing", smoothing, SMOOTHINGS)
     for name in outputs:
         require_choice("An output", name, OUTPUTS)
+    drivers = _of_one_shape((days, day_length))
     settings = tuple(map(int, periods)), smoothing, tuple(outputs)
-    traced = any(
-        isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves((bling, days, day_length))
-    )
+    traced = any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves((bling, drivers)))
     varies_by_cell = any(map(np.ndim, jax.tree.leaves(bling)))
-    if traced or varies_by_cell or np.ndim(day_length) < 2 or jax.default_backend() != "cpu":
-        return _compiled(bling, days, day_length, *settings)
+    if traced or varies_by_cell or drivers[1].ndim < 2 or jax.default_backend() != "cpu":
+        return _compiled(bling, *drivers, *settings)
+    return on_every_core(lambda own: _compiled_for_cpu(bling, *own, *settings), drivers)
 
-    # XLA runs a loop of such small steps on one core, so each core gets its own cells.
-    cells, x64 = np.shape(day_length)[1], jax.enable_x64.value
-    parts = int(
-        np.clip(
-            np.size(day_length) // len(days.light) // _CELLS_PER_CORE,
-            1,
-            min(cells, os.cpu_count() or 1),
-        )
+
+def _of_one_shape(drivers: Any) -> Any:
+    shapes = [np.shape(each) for each in jax.tree.leaves(drivers)]
+    try:
+        shape = np.broadcast_shapes(*shapes)
+    except ValueError:
+        raise InputError(
+            f"The drivers and day lengths must share one shape, not {shapes}."
+        ) from None
+    return jax.tree.map(
+        lambda a: a if np.shape(a) == shape else jnp.broadcast_to(a, shape), drivers
     )
-    width = -(-cells // parts)
-
-    def run(part: int) -> dict[str, np.ndarray]:
-        first = min(part * width, cells - width)  # the last overlaps, so that all are one shape
-        own = jax.tree.map(lambda each: each[:, first : first + width], (days, day_length))
-        with jax.enable_x64(x64):
-            means = jax.device_get(_compiled_for_cpu(bling, *own, *settings))
-        return {name: each[:, part * width - first :] for name, each in means.items()}
-
-    with ThreadPoolExecutor(parts) as pool:
-        return jax.tree.map(
-            lambda *each: jax.device_put(np.hstack(each)), *pool.map(run, range(parts))
-        )
 
 
 def _simulate(

@@ -1,7 +1,7 @@
 """The response curves of several fitted models, under common conditions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -75,7 +75,16 @@ def compare(
         raise InputError("Give at least one percentile, each between 0 and 100.")
     aliases = {plain_name(old): plain_name(new) for old, new in (same or {}).items()}
     inputs = {name: _inputs(name, model, aliases) for name, model in named.items()}
-    first, target = next(iter(inputs.values())), next(iter(named.values())).target
+    known = {plain_name(each.name) for model in named.values() for each in model.inputs}
+    if unknown := sorted({*aliases, *aliases.values()} - known):
+        raise InputError(
+            f"No model has a predictor {unknown[0]!r}. They have: {', '.join(sorted(known))}."
+        )
+    first = {
+        key: _in_first_units([own[key] for own in inputs.values() if key in own])
+        for key in next(iter(inputs.values()))
+    }
+    target = _in_first_units([model.target for model in named.values()])
     keys = [key for key in first if all(key in own for own in inputs.values())]
     if not (varied := [key for key in keys if not first[key].derived]):
         listed = "; ".join(
@@ -122,13 +131,20 @@ def compare(
         curves[name] = pd.DataFrame(
             {"mean": mean[:-1], "sd": sd[:-1], "supported": supported}, rows.index
         )
+    notes = _notes(inputs, keys)
+    if target.units and not relative:
+        unstated = (name for name, model in named.items() if not model.target.units)
+        notes += [
+            f"In {name}, the target has no units, and is taken to be in {target.units}."
+            for name in unstated
+        ]
     if relative:
         target = Variable("response over its value at median conditions")
     return Comparison(
         _with_differences(curves),
         {first[key].name: first[key].spanning(common[key]) for key in varied},
         target,
-        _notes(inputs, keys),
+        notes,
     )
 
 
@@ -140,6 +156,11 @@ def _inputs(name: str, model: Model, aliases: Mapping[str, str]) -> dict[str, Va
     return {
         aliases.get(plain_name(each.name), plain_name(each.name)): each for each in model.inputs
     }
+
+
+def _in_first_units(variables: Sequence[Variable]) -> Variable:
+    """The first of them, in the first units that any of them states."""
+    return replace(variables[0], units=next((each.units for each in variables if each.units), ""))
 
 
 def _conditions(
@@ -206,15 +227,22 @@ def _with_differences(curves: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 def _notes(inputs: Mapping[str, Mapping[str, Variable]], shared: Sequence[str]) -> list[str]:
     notes = []
     for name, own in inputs.items():
+        if any(each.derived for each in own.values()):
+            notes.append(
+                f"{name} gives means over day and night, at a median day length. They lie below "
+                "the response to steady light, even where the constants are the same."
+            )
         for key, each in own.items():
+            if each.derived:
+                continue
             if key not in shared:
                 notes.append(
                     f"In {name}, {each.name} is held at its median, {each.percentiles[50]:.3g}."
                 )
             elif not each.units and any(other[key].units for other in inputs.values()):
                 notes.append(
-                    f"In {name}, {each.name} has no units, and is taken to be in the first model's."
+                    f"In {name}, {each.name} has no units, and is taken to be in the others'."
                 )
-            if each.light and not each.derived:
+            if each.light:
                 notes.append(f"In {name}, light is {each.meaning}.")
     return notes

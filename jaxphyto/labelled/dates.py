@@ -12,6 +12,9 @@ from jaxphyto.core.errors import InputError
 def parse_dates(cells: np.ndarray, name: str) -> np.ndarray | None:
     """By one format for the whole column. None if the cells are not dates."""
     column = pd.Series(cells).astype("string")
+    column = column.str.replace(
+        r"(:\d\d)\s*(?:Z|[-+]\d\d:?\d\d)$", r"\1", regex=True
+    )  # keep local dates
     if (known := column.dropna()).empty:
         return None
     with warnings.catch_warnings(action="ignore"):  # it warns when it overrules `dayfirst`

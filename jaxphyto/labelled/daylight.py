@@ -36,18 +36,23 @@ def calendar_of(data: xr.Dataset) -> Calendar:
     """From dates on any calendar, or else from a day of the year or a month."""
     if (time := find_time(data)) is not None:
         return _from_dates(data, time)
-    day = find_like(data, "doy|day_?of_?year|year_?day|julian_?day")
+    month, day = (
+        find_like(data, "months?"),
+        find_like(data, "doy|day_?of_?year|year_?day|julian_?day"),
+    )
+    if month is not None and not (month.isin(range(1, 13)) | month.isnull()).all():
+        month = None
+    if day is None and month is not None and (of_month := find_like(data, "day")) is not None:
+        day = (_MONTH * (month - 1) + of_month).round()
     if day is not None and day.min() >= 0 and day.max() <= 367:
-        return Calendar(day, (day - 0.5) / 365, _usual_step(day.values))
-    month = find_like(data, "months?|time")
-    if month is not None and (start := re.match(r"months? since +\d+-(\d+)", units_of(month))):
-        return Calendar(
-            _MONTH * month,
-            (month // 1 + int(start[1]) - 0.5) / 12 % 1,
-            _MONTH * _usual_step(month.values),
-        )
-    month = find_like(data, "months?")
-    if month is not None and (month.isin(range(1, 13)) | month.isnull()).all():
+        hour = find_like(data, "hours?")
+        days = day if hour is None else day + hour / 24
+        return Calendar(days, (day - 0.5) / 365, _usual_step(data, days))
+    count = find_like(data, "months?|time")
+    if count is not None and (start := re.match(r"months? since +\d+-(\d+)", units_of(count))):
+        season = (count // 1 + int(start[1]) - 0.5) / 12 % 1
+        return Calendar(_MONTH * count, season, _usual_step(data, _MONTH * count))
+    if month is not None:
         return Calendar(_MONTH * month, (month - 0.5) / 12, _MONTH)
     raise InputError("The data has no dates, no day of the year and no month from 1 to 12.")
 
@@ -110,11 +115,13 @@ def _from_dates(data: xr.Dataset, time: xr.DataArray) -> Calendar:
 
     year = time.dt.days_in_year
     days = time.copy(data=elapsed(time))
-    if (bounds := data.get(time.attrs.get("bounds"))) is not None and hasattr(bounds, "dt"):
+    if (bounds := data.get((time.encoding | time.attrs).get("bounds"))) is not None and hasattr(
+        bounds, "dt"
+    ):
         start, end = (bounds.isel({bounds.dims[-1]: side}) for side in (0, 1))
         step = float(np.median(elapsed(end) - elapsed(start)))
         return Calendar(days, (days_in(start) + step / 2) / year, step)
-    step = _usual_step(days.values)
+    step = _usual_step(data, days)
     if 27 <= step <= 32:  # a month's stamp may stand anywhere in it
         return Calendar(
             days, (time.dt.dayofyear - time.dt.day + time.dt.days_in_month / 2) / year, step
@@ -122,6 +129,14 @@ def _from_dates(data: xr.Dataset, time: xr.DataArray) -> Calendar:
     return Calendar(days, (time.dt.dayofyear - 0.5) / year, step)
 
 
-def _usual_step(days: np.ndarray) -> float:
-    steps = np.diff(np.unique(days[np.isfinite(days)]))
-    return float(np.median(steps)) if steps.size else np.nan
+def _usual_step(data: xr.Dataset, days: xr.DataArray) -> float:
+    """The median gap between successive times at one place or, failing that, anywhere."""
+    axes = (find_axis(data, axis, set(days.dims)) for axis in ("latitude", "longitude"))
+    *places, times = (
+        a.values.ravel() for a in xr.broadcast(*(a for a in axes if a is not None), days)
+    )
+    for keys in ([times, *places], [times]):
+        gaps, *moves = np.diff(np.array(keys)[:, np.lexsort(keys)])
+        if (gaps := gaps[(gaps > 0) & ~np.any(moves, axis=0)]).size:
+            return float(np.median(gaps))
+    return np.nan

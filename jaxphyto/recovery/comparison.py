@@ -13,7 +13,7 @@ from jaxphyto.recovery.search import Fit
 _FOLDS = 4
 
 
-class Comparison(NamedTuple):
+class Contest(NamedTuple):
     """1 where the second law is clearly better, -1 where the first is, and else 0.
 
     Attributes:
@@ -33,7 +33,7 @@ def compare_fits(
     firsts: Sequence[Fit],
     seconds: Sequence[Fit],
     errors_of: Callable[[Fit], np.ndarray] = attrgetter("errors"),
-) -> Comparison:
+) -> Contest:
     """A paired t-test on the squared errors of regions, or of rows where there are none."""
     gains, each, squares, totals = [], [], np.zeros(2), np.zeros(3)
     for first, second in zip(firsts, seconds, strict=True):
@@ -49,7 +49,7 @@ def compare_fits(
         totals += cost.sum(), noise.sum(), pack.sizes.sum()
     pooled, (cost, noise, rows) = np.concatenate(gains), totals
     overall = int(_clear_sign(pooled, np.ones(len(pooled), bool), cost, noise))
-    return Comparison(
+    return Contest(
         overall, np.concatenate(each), int(np.sign(pooled.sum())), np.sqrt(squares / rows).tolist()
     )
 

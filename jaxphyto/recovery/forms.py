@@ -14,7 +14,8 @@ from jaxphyto.labelled.daylight import DAY_LENGTH, LIGHT_TREND
 from jaxphyto.recovery.law import Constant, Derived, Law, Values
 
 # BLING's constants that are held at their published values unless a user frees or fixes them.
-BLING_EXTRAS = {field.name: field for field in fields(Bling)[3:]}
+_ALWAYS_FITTED = "phosphate_half_saturation", "iron_half_saturation", "biomass_scale"
+BLING_EXTRAS = {field.name: field for field in fields(Bling) if field.name not in _ALWAYS_FITTED}
 _CLOUD_SPREAD = Constant(
     between=(0.1, 0.5),
     spread=True,

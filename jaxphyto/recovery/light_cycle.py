@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import xarray as xr
 
 from jaxphyto.core.errors import InputError, require_choice
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.daylight import DAY_LENGTH, LIGHT_TREND, calendar_of
+from jaxphyto.labelled.names import find_like
 from jaxphyto.labelled.samples import Samples, take_samples
 
 
@@ -32,27 +34,46 @@ def light_cycles(
     if asked == "steady" or not light:
         return Cycles(samples, ("steady",), False)
     try:
-        step = calendar_of(data).step
+        step, note = _step_of(data)
         trend = [] if step < 1.5 else [replace(LIGHT_TREND, light=light)]
         dated = take_samples(data, [*wanted, DAY_LENGTH, *trend], level)
-        if step < 0.9:
-            raise InputError("Its time steps are shorter than a day.")
-        if dated.used.size != samples.used.size:
-            raise InputError("The variables do not run along its latitude and time.")
-        if asked == "diurnal":
-            return Cycles(dated, ("diurnal",), bool(trend))
-        if not step <= 32:
-            raise InputError("It has one time step, or steps longer than a month.")
-        if len(dated) < len(samples):
-            raise InputError("Some rows have no latitude or no date.")
-        return Cycles(dated, ("steady", "diurnal"), bool(trend))
+        obstacle = _obstacle(samples, dated, step, asked == "diurnal")
     except InputError as error:
-        if asked == "diurnal":
-            raise InputError(
-                f"A diurnal light cycle needs dated means of whole days. {error}"
-            ) from None
-        samples.notes.append(
-            f"Light is taken as steady. {error} If the data are means of whole days under the sun, "
-            "the scale and the light constant come out too low."
-        )
-        return Cycles(samples, ("steady",), False)
+        obstacle = str(error)
+    if not obstacle:
+        dated.notes.append(note)
+        return Cycles(dated, ("steady", "diurnal") if asked == "auto" else (asked,), bool(trend))
+    if asked == "diurnal":
+        raise InputError(f"A diurnal light cycle needs the length of the day. {obstacle}")
+    samples.notes.append(
+        f"Light is taken as steady. {obstacle} If the data are means of whole days under the sun, "
+        "the scale and the light constant come out too low: use --light-cycle diurnal."
+    )
+    return Cycles(samples, ("steady",), False)
+
+
+def _step_of(data: xr.Dataset) -> tuple[float, str]:
+    """The days that each row is a mean of, and a note by which users can check that."""
+    try:
+        days, season, step = calendar_of(data)
+    except InputError:
+        if find_like(data, DAY_LENGTH.name) is None:
+            raise
+        return 1, "The daily cycle takes each row as the mean of one day."
+    span = "several days" if np.isnan(step) else "one day" if step < 1.5 else f"{step:.0f} days"
+    first = 365 * float(season.broadcast_like(days).values.flat[np.nanargmin(days.values)]) + 0.5
+    return (
+        step,
+        f"The daily cycle takes rows as means of {span}, from about day {first:.0f} of the year.",
+    )
+
+
+def _obstacle(samples: Samples, dated: Samples, step: float, insisted: bool) -> str:
+    """Why the daily cycle cannot be fitted or, unless the user insisted, should not be."""
+    if dated.used.size != samples.used.size:
+        return "The variables do not run along the data's latitude and time."
+    if insisted:
+        return ""
+    if not 0.9 <= step <= 32:
+        return "The data's time steps are not between a day and a month."
+    return "Most rows have no latitude or no date." if 2 * len(dated) < len(samples) else ""

@@ -142,6 +142,7 @@ def _result(
         groups.numbers,
         predictions,
         chosen.fits,
+        bool(choice.rivals),
         partial(_both_cycles, choice, cycles, labels, samples.variables),
     )
 

@@ -76,8 +76,12 @@ class Request:
             ]
         drivers = [Variable(name, nonnegative=True) for name in self.nutrients]
         lights = [Variable.for_light(self.light)] if self.light else []
-        if self.temperature:  # BLING's held constants are in these units
-            return [*drivers, replace(lights[0], units="W m-2"), Variable(self.temperature, "degC")]
+        if self.law == "bling":  # BLING's held constants are in these units
+            return [
+                *drivers,
+                replace(lights[0], units="W m-2"),
+                Variable(str(self.temperature), "degC"),
+            ]
         return drivers + lights
 
     def forms(self, target: Variable, diurnal: bool, cloudy: bool) -> Sequence[Form | Law]:
@@ -85,7 +89,7 @@ class Request:
         if isinstance(self.law, Law):
             return [self.law]
         light = Variable.for_light(self.light).name if self.light else None
-        if not self.temperature:
+        if self.law != "bling":
             kinds = COLIMITATIONS if len(self.nutrients) > 1 else COLIMITATIONS[:1]
             return [
                 Limitation(
@@ -107,7 +111,7 @@ class Request:
                 order,
                 diurnal,
                 cloudy,
-                self.temperature,
+                str(self.temperature),
                 chlorophyll,
                 extras,
             )

@@ -51,6 +51,7 @@ class Recovery:
     groups: np.ndarray
     predictions: np.ndarray
     _fits: list[Fit]
+    _rivalled: bool
     _both_cycles: Callable[[], pd.DataFrame | None]
 
     @cached_property
@@ -142,7 +143,7 @@ class Recovery:
         from jaxphyto.recovery.posterior import sample_posterior
 
         with jax.enable_x64(True):
-            return sample_posterior(
+            posterior = sample_posterior(
                 self._fits,
                 self.constants,
                 list(self.model.labels),
@@ -151,6 +152,13 @@ class Recovery:
                 chains,
                 seed,
             )
+
+        if self._rivalled:
+            posterior.notes.append(
+                "The posterior is for the chosen law alone. Another fits as well, so it is "
+                "narrower than the data warrant: prefer the intervals."
+            )
+        return posterior
 
     def __repr__(self) -> str:
         table = self.constants.drop(columns="meaning").to_string(index=False, max_rows=30)

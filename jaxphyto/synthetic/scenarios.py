@@ -15,6 +15,7 @@ from jaxphyto.core.variables import Variable
 from jaxphyto.growth import Conditions
 from jaxphyto.growth.bling import Smoothing
 from jaxphyto.growth.hours import hours_of, period_means
+from jaxphyto.labelled.daylight import calendar_of
 from jaxphyto.labelled.samples import take_samples
 from jaxphyto.synthetic.surface_ocean import PAPER_LAW, UNITS
 
@@ -38,10 +39,11 @@ def daily_year(fields: xr.Dataset, cloud_spread: float = 0.3, seed: int = 0) -> 
     Each day's light is multiplied by log-normal cloudiness of mean 1. Gaps in light are bridged,
     and it fades out where days are under six hours long.
     """
-    sizes = {dim: size for dim, size in fields.irr_mix.sizes.items() if size == 12}
-    if not sizes:
-        raise InputError("The fields need an axis of twelve months, starting in January.")
-    month = next(iter(sizes))
+    season = calendar_of(fields).season
+    if season.shape != (12,) or np.ptp(np.diff(np.sort(season))) > 0.02:
+        raise InputError("The fields need an axis of twelve months, one of each.")
+    (month,) = season.dims
+    fields = fields.isel({month: np.argsort(season.values)})
     thrice = xr.concat([fields.irr_mix.drop_vars(month, errors="ignore")] * 3, month)
     filled = thrice.interpolate_na(month, use_coordinate=False).isel({month: slice(12, 24)})
     unknown = xr.full_like(fields.irr_mix, 20).drop_attrs()  # Scenario 2 needs no temperature
@@ -49,7 +51,7 @@ def daily_year(fields: xr.Dataset, cloud_spread: float = 0.3, seed: int = 0) -> 
     samples = take_samples(fields, [Variable(name, UNITS[name]) for name in _NAMES])
     if samples.positions is None:
         raise InputError("The fields need a latitude and a longitude.")
-    cells = samples.used.all(month)
+    cells = samples.used.all([month])
 
     def at_cells(values: np.ndarray) -> np.ndarray:
         return (
@@ -83,6 +85,10 @@ def scenario2(year: Year, period: str = "monthly") -> xr.Dataset:
 
 def scenario2_rows(year: Year, hours: int, rows: int, seed: int = 0) -> pd.DataFrame:
     """A random sample of Scenario 2's means over `hours`, which divides a day or is whole days."""
+    if hours < 1 or (24 % hours and hours % 24):
+        raise InputError(
+            f"A span must divide a day or be whole days, and {hours} hours does neither."
+        )
     rng = np.random.default_rng(seed)
     if hours >= 24:
         count, rest = divmod(365, hours // 24)

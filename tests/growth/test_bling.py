@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from jax.flatten_util import ravel_pytree
 
+from jaxphyto import InputError
 from jaxphyto.growth import Bling, Conditions, mean_bling, simulate_bling
 
 PLAIN_LOOP = Path(__file__).parents[2] / "benchmarks/peers/numpy_bling.py"
@@ -66,6 +67,17 @@ def test_many_cells_give_what_few_do(forcing):
         Bling(), *jax.tree.map(lambda each: np.tile(each, 400)[:, :-1], forcing), [50]
     )
     np.testing.assert_allclose(many["biomass"], np.tile(few, 400)[:, :-1], rtol=1e-5)
+
+
+def test_drivers_are_broadcast(forcing):
+    days, lengths = forcing
+    found = simulate_bling(Bling(), days._replace(temperature=20.0), lengths[:, 3:4], [50])
+    full = simulate_bling(
+        Bling(), days._replace(temperature=0 * lengths + 20), 0 * lengths + 12, [50]
+    )
+    np.testing.assert_allclose(found["biomass"], full["biomass"], rtol=1e-6)
+    with pytest.raises(InputError, match="one shape"):
+        simulate_bling(Bling(), days, lengths[:9], [9])
 
 
 def test_nothing_grows_from_nothing_and_gradients_stay_finite():

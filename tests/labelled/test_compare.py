@@ -30,6 +30,16 @@ def test_a_law_and_an_ensemble_differ_only_where_their_data_do(rng):
     assert curves[curves.value < 5].differs.mean() < 0.5
 
 
+def test_units_are_converted_though_the_first_model_has_none(rng):
+    tables = (
+        culture(rng, 2, "n", target="mu"),
+        culture(rng, 2),
+        culture(rng, 2, "n (nM)", 1000, "mu (1/h)", 1 / 24),
+    )
+    curves = compare(list(map(law, tables))).curves
+    np.testing.assert_allclose(curves["mean"], curves.value / (2 + curves.value), atol=0.005)
+
+
 def test_unlike_targets_need_relative(rng):
     models = [law(culture(rng, 2)), law(culture(rng, 2, target="chl (mg m-3)", scale=7))]
     with pytest.raises(InputError, match="relative"):

@@ -4,6 +4,7 @@ import pytest
 import xarray as xr
 
 from jaxphyto.labelled.daylight import calendar_of, day_lengths, light_trends
+from jaxphyto.labelled.samples import as_dataset
 
 MIDDLES = xr.date_range("2001-01-01", periods=12, freq="MS") + pd.Timedelta(days=14)
 YEARS = {
@@ -40,3 +41,31 @@ def test_the_trend_is_that_of_a_ramp_at_each_place():
     expected = np.linspace(15, 25, 10_001).std() / 20
     found = light_trends(light.to_dataset(name="i"), light)
     np.testing.assert_allclose(found.sel(month=2), [expected, 0], rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("columns", "step"),
+    [
+        (
+            {
+                "lat": [1, 1, 2, 2],
+                "time": [
+                    "2020-01-01 10:00",
+                    "2020-01-02 10:00",
+                    "2020-01-01 10:37",
+                    "2020-01-02 10:37",
+                ],
+            },
+            1,
+        ),
+        ({"month": [3, 3, 3], "day": [1, 2, 3]}, 1),
+        ({"doy": [9, 9, 9], "hour": [0, 6, 12]}, 0.25),
+    ],
+)
+def test_the_step_of_a_table(columns, step):
+    assert calendar_of(as_dataset(columns)).step == pytest.approx(step)
+
+
+def test_a_time_zone_does_not_move_the_month():
+    dates = {"date": ["2001-02-01T00:00+01:00", "2001-03-01T00:00+01:00"]}
+    assert float(calendar_of(as_dataset(dates)).season[0]) == pytest.approx(45 / 365, abs=0.005)

@@ -51,6 +51,14 @@ def test_a_table_gives_what_its_grid_gives(monthly):
     np.testing.assert_allclose(found.constants.estimate, expected.constants.estimate, rtol=2e-3)
 
 
+def test_a_row_without_a_latitude_does_not_decide_the_cycle(monthly):
+    table = monthly.to_dataframe().dropna().reset_index()
+    table.loc[5, "lat"] = np.nan
+    result = recover(table, "biomass", *DRIVERS)
+    assert result.samples.dropped == 1
+    np.testing.assert_allclose(result.constants.estimate[:4], PAPER, rtol=0.02)
+
+
 def test_daily_means_need_no_clouds(year):
     data = synthetic.scenario2(year, "daily").isel(lon=[3])
     np.testing.assert_allclose(

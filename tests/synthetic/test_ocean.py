@@ -26,3 +26,9 @@ def test_real_phosphate_is_converted_first(real_fields, eq1):
 def test_the_seed_decides(ocean):
     assert synthetic.ocean(0).identical(ocean)
     assert not synthetic.ocean(1).equals(ocean)
+
+
+def test_daily_drivers_follow_the_calendar_not_the_order_of_months(ocean):
+    fields = ocean.isel(lon=[0, 1])
+    from_july = synthetic.daily_year(fields.roll(month=6, roll_coords=True))
+    np.testing.assert_equal(from_july.days.light, synthetic.daily_year(fields).days.light)
