@@ -18,7 +18,7 @@ TRUTH = np.array(list(synthetic.PAPER_CONSTANTS.values()))
 def biomass(constants):
     scale, k_po4, k_fe, k_light = constants
     po4, fe, light = (fields()[name] for name in DRIVERS)
-    return scale * np.minimum(po4 / (k_po4 + po4), fe / (k_fe + fe)) * -np.expm1(-light / k_light)
+    return -np.expm1(-light / k_light) * scale * np.minimum(po4 / (k_po4 + po4), fe / (k_fe + fe))
 
 
 def recovered(target, light_cycle="steady") -> pd.DataFrame:

@@ -125,6 +125,9 @@ def recover(
             **shaped_like(data, "fitted", [each for each in arrays if each is not None]),
         }
         report, shown = page(result, profiles, sampled), result.constants.drop(columns="meaning")
+        if sampled:
+            ends = sampled.summary[["median", "lower", "upper"]].add_prefix("posterior_")
+            shown = shown.drop(columns="reason").join(ends).join(shown.reason)
         return Outcome(report, written, shown, len(result.samples), result.samples.dropped)
 
     run("recover", arguments, files, work)

@@ -51,6 +51,7 @@ class Variable:
         label: Whether it names groups, and so is not a number.
         derived: Whether it is worked out from the calendar, as the length of the day is.
         level: The depth at which it was taken from a grid, if one was asked for.
+        explained: For a model's target, the share of its variance that the model explained.
         percentiles: Its percentiles from 0 to 100 in the data that a model was fitted to.
     """
 
@@ -61,6 +62,7 @@ class Variable:
     label: bool = False
     derived: bool = False
     level: float | None = None
+    explained: float | None = field(default=None, compare=False)
     percentiles: Sequence[float] = field(default=(), repr=False, compare=False)
 
     @property

@@ -50,8 +50,8 @@ class Columns:
             array = array.copy(data=values)
         elif wanted.units:
             self._note(f"{wanted.name} states no units, and was taken to be in {wanted.units}.")
-        if wanted.derived and array.max() > 24.01:
-            raise InputError(f"{wanted.name} goes above 24. Give it in hours.")
+        if wanted.derived and (array.max() > 24.01 or (array.max() <= 1 and not units)):
+            raise InputError(f"{wanted.name} does not look like hours. Give it in hours.")
         if wanted.nonnegative:
             array = self._without_negatives(array, wanted)
         return replace(wanted, units=wanted.units or units, level=level), array

@@ -11,7 +11,7 @@ from jaxphyto.core.model import Model
 from jaxphyto.core.units import convert
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import CURVE_POINTS, span
-from jaxphyto.labelled.names import plain_name
+from jaxphyto.labelled.names import checked_percentiles, plain_name
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,10 +38,13 @@ class Comparison:
         if points.empty:
             return "The models' data have too little in common for their curves to be compared."
         shares = (points.differs > 0).groupby("predictor", sort=False).mean()
-        listed = ", ".join(f"{share:.0%} for {name}" for name, share in shares.items())
+        listed = ", ".join(
+            f"{shares[name]:.0%} for {name}" if name in shares else f"unknown for {name}"
+            for name in self.predictors
+        )
         return (
             "Where their data overlap, the share of each response on which the models differ by "
-            f"more than their spread is {listed}."
+            f"more than twice their joint spread is {listed}."
         )
 
     def __repr__(self) -> str:
@@ -71,8 +74,7 @@ def compare(
     )
     if len(named) < 2:
         raise InputError("Give at least two models to compare.")
-    if not len(percentiles) or not all(0 <= each <= 100 for each in percentiles):
-        raise InputError("Give at least one percentile, each between 0 and 100.")
+    percentiles = checked_percentiles(percentiles)
     aliases = {plain_name(old): plain_name(new) for old, new in (same or {}).items()}
     inputs = {name: _inputs(name, model, aliases) for name, model in named.items()}
     known = {plain_name(each.name) for model in named.values() for each in model.inputs}
@@ -132,6 +134,11 @@ def compare(
             {"mean": mean[:-1], "sd": sd[:-1], "supported": supported}, rows.index
         )
     notes = _notes(inputs, keys)
+    for name, model in named.items():
+        if (r2 := model.target.explained) is not None and r2 < 0.5:
+            notes.append(
+                f"{name} fitted its own data badly (R2 {r2:.2f}), so agreement with it says little."
+            )
     if target.units and not relative:
         unstated = (name for name, model in named.items() if not model.target.units)
         notes += [
@@ -237,7 +244,9 @@ def _notes(inputs: Mapping[str, Mapping[str, Variable]], shared: Sequence[str]) 
                 continue
             if key not in shared:
                 notes.append(
-                    f"In {name}, {each.name} is held at its median, {each.percentiles[50]:.3g}."
+                    f"Only some models have {each.name}. In {name} it stays at its median, "
+                    f"{each.percentiles[50]:.3g} {each.units}".strip()
+                    + ". If it has another name elsewhere, use --same."
                 )
             elif not each.units and any(other[key].units for other in inputs.values()):
                 notes.append(

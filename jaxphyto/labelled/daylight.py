@@ -62,7 +62,7 @@ def day_lengths(data: xr.Dataset) -> xr.DataArray:
     if (given := find_like(data, DAY_LENGTH.name)) is not None:
         return given
     if (latitude := find_axis(data, "latitude", set(data.dims), scalar=True)) is None:
-        raise InputError("The data has no latitude.")
+        raise InputError("The data has no latitude: add a variable lat, or day_length in hours.")
     if np.abs(latitude).max() > 90:
         raise InputError(f"The latitude {latitude.name} is not in degrees from -90 to 90.")
     _, season, step = calendar_of(data)

@@ -1,9 +1,10 @@
 """Find the variable that a user means, and the coordinates that a file does not name for us."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
 
+import numpy as np
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
@@ -96,3 +97,13 @@ def find_axis(
 def listed(names: str | Iterable[str]) -> list[str]:
     """One name or several, as a list."""
     return [names] if isinstance(names, str) else list(names)
+
+
+def checked_percentiles(percentiles: float | Sequence[float]) -> list[float]:
+    """One percentile or several, as a list without repeats."""
+    values = list(dict.fromkeys(np.ravel(percentiles).tolist()))
+    if not values or not all(0 <= each <= 100 for each in values):
+        raise InputError("Give at least one percentile, each between 0 and 100.")
+    if 0 < max(values) < 1:
+        raise InputError("Percentiles run from 0 to 100: the median is 50, not 0.5.")
+    return values

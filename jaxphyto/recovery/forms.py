@@ -157,7 +157,10 @@ class BlingForm(Form):
     def _build(self) -> Law:
         if self.chlorophyll:
             scale = Constant(
-                self.target, (5, 200), meaning="small cells' carbon, at growth equal to grazing"
+                self.target,
+                (5, 200),
+                units="{} per gChl gC-1",
+                meaning="small cells' carbon, at growth equal to grazing",
             )
         else:
             scale = Constant(

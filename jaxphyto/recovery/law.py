@@ -21,7 +21,7 @@ class Constant:
         between: The range that starts are drawn from: in multiples of the median of `like`, or
             plain values without one. The fit may leave this range.
         signed: Whether it may be zero or negative. Otherwise it is fitted in logarithms.
-        units: Its units, when it is like no variable.
+        units: Its units, if not those of `like`, for which "{}" stands in them.
         meaning: A few words for the results.
         spread: Whether it is a coefficient of variation, from 0 to 1.
         if_smaller, if_larger: What it means if any smaller, or any larger, value fits as well.

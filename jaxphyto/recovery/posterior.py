@@ -82,14 +82,17 @@ def sample_posterior(
         ess=ess,
         identified=constants.identified,
     )
+    described = {name: f"{type(prior).__name__}, set by you" for name, prior in checked.items()}
+    summary["prior"] = [described.get(name, "") for name in summary.parameter]
+    clash = (summary.upper < constants.lower) | (summary.lower > constants.upper)
     arrays = {
         name: (("chain", "draw", "group"), samples[..., i], {"units": constants.units[i]})
         for i, name in enumerate(names)
     }
-    return Posterior(summary, xr.Dataset(arrays), _notes(summary, divergences))
+    return Posterior(summary, xr.Dataset(arrays), _notes(summary, divergences, clash))
 
 
-def _notes(summary: pd.DataFrame, divergences: int) -> list[str]:
+def _notes(summary: pd.DataFrame, divergences: int, clash: pd.Series) -> list[str]:
     r_hat, ess = summary.r_hat.max(), summary.ess.min()
     sound = r_hat < 1.05 and ess > 100 and not divergences
     notes = [
@@ -97,6 +100,11 @@ def _notes(summary: pd.DataFrame, divergences: int) -> list[str]:
         f"{ess:.0f}, and {divergences} steps diverged."
         + ("" if sound else " Do not rely on it: take more draws, or set narrower priors.")
     ]
+    if clash.any():
+        notes.append(
+            f"The posterior of {', '.join(summary.parameter[clash].unique())} lies outside what "
+            "the data alone allow: a prior overrules them. Check its units."
+        )
     if not summary.identified.all():
         notes.append("Where a constant is not identified, its posterior is mostly its prior.")
     return notes

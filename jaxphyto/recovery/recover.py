@@ -1,13 +1,14 @@
 """The labelled layer: from a table or grid to constants with intervals."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import jax
 import numpy as np
 import pandas as pd
 
-from jaxphyto.core.errors import require_choice
+from jaxphyto.core.errors import InputError, require_choice
 from jaxphyto.core.progress import progress
 from jaxphyto.core.variables import Light, Variable
 from jaxphyto.fitting.metrics import scores, verdict
@@ -85,6 +86,10 @@ def recover(
     samples, cycles, cloudy = light_cycles(
         as_dataset(data), [*wanted, *group_variables(by)], level, light_cycle
     )
+    if temperature and not -10 < np.median(samples.columns[temperature]) < 50:
+        raise InputError(
+            f"{temperature} is not a water temperature in degC. State its units, or convert it."
+        )
     forms = {
         cycle: request.forms(
             samples.variables[target], cycle == "diurnal", cloudy and cycle == "diurnal"
@@ -121,15 +126,15 @@ def _result(
         predictions[fit.pack.rows[fit.pack.real]] = (fit.problems.target + fit.errors)[
             fit.pack.real
         ]
+    r2, rmse = scores(samples.columns[target], predictions, groups.numbers)
     model = GrowthModel(
         chosen.form,
         tuple(map(samples.described, [*chosen.law.drivers, *labels])),
-        samples.variables[target],
+        replace(samples.variables[target], explained=float(np.nanmedian(r2))),
         dict(zip(chosen.law.constants, estimates.best.T, strict=True)),
         estimates.covariance,
         {name: as_text(labels[name].to_numpy()) for name in labels},
     )
-    r2, rmse = scores(samples.columns[target], predictions, groups.numbers)
     words = np.where(np.isnan(rmse), "not fitted", verdict(r2))
     return Recovery(
         constants_table(chosen.law, estimates, labels, samples.variables),

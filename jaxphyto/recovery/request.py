@@ -43,9 +43,7 @@ class Request:
         if self.law != "bling" and (
             self.temperature or self.free or {self.smoothing, self.target_kind} != {"auto"}
         ):
-            raise InputError(
-                "temperature, free, smoothing and target_kind belong to the law bling."
-            )
+            raise InputError("A temperature, and BLING's other settings, need --law bling.")
         if isinstance(self.law, Law):
             if self.nutrients or self.light or self.loss:
                 raise InputError("Give your own law, or nutrients, light and loss, but not both.")
@@ -98,6 +96,8 @@ class Request:
                 for kind in kinds
             ]
         iron_last = sorted(self.nutrients, key=lambda name: bool(re.search("fe|iron", name, re.I)))
+        if re.search("po4|phos|no3|nitr|sil", iron_last[1], re.I):
+            raise InputError(f"One of BLING's nutrients must be iron, and {iron_last[1]} is not.")
         named_so = bool(re.search("chl", f"{target.name} {target.units}", re.I))
         chlorophyll = named_so if self.target_kind == "auto" else self.target_kind == "chlorophyll"
         extras = tuple(
@@ -120,8 +120,9 @@ class Request:
 
     def fixed(self, law: Law) -> dict[str, float]:
         """The constants to hold, by their own names, checked against the fullest law."""
+        others = f" BLING can also fix: {', '.join(BLING_EXTRAS)}." if self.law == "bling" else ""
         fixed = {
-            law.constant_called(name, _HINTS.get(name, "")): value
+            law.constant_called(name, _HINTS.get(name, others)): value
             for name, value in self.fix.items()
         }
         for name, value in fixed.items():

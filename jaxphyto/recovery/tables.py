@@ -28,8 +28,8 @@ def constants_table(
     """One row for each group and reported quantity."""
     units, meanings = [], []
     for name, each in law.reported.items():
-        like = variables[each.like] if each.like else Variable(name, getattr(each, "units", ""))
-        units.append(like.units)
+        like = variables[each.like] if each.like else Variable(name)
+        units.append((getattr(each, "units", "") or "{}").replace("{}", like.units).strip())
         meanings.append(f"{each.meaning}; light is {like.meaning}" if like.light else each.meaning)
     reasons = [[_reason(each, status) for status in Status] for each in law.reported.values()]
     group, quantity = np.divmod(np.arange(estimates.status.size), len(law.reported))

@@ -43,7 +43,8 @@ def page(
         notes.append(_other_cycle(result.light_cycles))
     if profiles is not None:
         caption = (
-            "How the best fit worsens as one constant moves. Values below the line fit as well."
+            "How the best fit worsens as one constant moves. "
+            "The line is the test of identifiability, which is stricter than the 95% intervals."
         )
         sections.append(
             Section("Profile likelihood", caption, uncertainty.profiles(profiles, result))

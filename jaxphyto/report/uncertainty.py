@@ -33,8 +33,9 @@ def profiles(table: pd.DataFrame, result: Recovery) -> Figure:
         each.set(xlabel=style.label(Variable(str(name), units[name])), ylim=(-0.1, 2.5))
         if wide:
             each.set_xscale("log")
+            each.tick_params(which="minor", labelbottom=False)
     for each in axes[::4]:
-        each.set_ylabel("rise in cost over the threshold")
+        each.set_ylabel("rise in cost / threshold")
     return figure
 
 

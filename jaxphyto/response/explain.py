@@ -1,6 +1,7 @@
 """The labelled layer: from a table or grid to scores and response curves."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -16,7 +17,7 @@ from jaxphyto.fitting.importance import accumulated_local_effect, permutation_im
 from jaxphyto.fitting.metrics import scores
 from jaxphyto.fitting.scaling import CURVE_POINTS
 from jaxphyto.fitting.splits import block_split, random_split
-from jaxphyto.labelled.names import listed
+from jaxphyto.labelled.names import checked_percentiles, listed
 from jaxphyto.labelled.samples import Data, Samples, take_samples
 from jaxphyto.response import sensitivity
 from jaxphyto.response.curve_fit import fit_monod
@@ -59,13 +60,9 @@ def explain(
     """
     require_choice("split", split, ("auto", "blocks", "random"))
     wanted = [*map(Variable, listed(predictors)), *([Variable.for_light(light)] if light else [])]
-    percentiles = list(dict.fromkeys(percentiles))
+    percentiles = checked_percentiles(percentiles)
     if not wanted:
         raise InputError("Name at least one predictor.")
-    if not percentiles or not all(0 <= each <= 100 for each in percentiles):
-        raise InputError("Give at least one percentile, each between 0 and 100.")
-    if max(percentiles) < 1 and min(percentiles) > 0:
-        raise InputError("Percentiles run from 0 to 100: the lower quartile is 25, not 0.25.")
     if trees < 1:
         raise InputError("The forest needs at least one tree.")
     samples = take_samples(data, [Variable(target), *wanted], level)
@@ -86,7 +83,9 @@ def explain(
     }
     for model in models.values():
         model.fit(x[training], y[training])
-    ensemble.describe([samples.described(name) for name in names], samples.variables[target])
+    r2, _ = scores(y[~training], ensemble.predict(x[~training]))
+    explained = replace(samples.variables[target], explained=float(np.nan_to_num(r2[0])))
+    ensemble.describe([samples.described(name) for name in names], explained)
 
     def for_each_model(table: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
         parts = {name: table(model, names, *arguments) for name, model in models.items()}

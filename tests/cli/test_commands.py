@@ -83,7 +83,8 @@ def test_explain_then_predict_on_stations(small_ocean):
 
 
 def test_profiles_and_a_posterior_with_a_prior():
-    assert "R-hat" in jaxphyto(f"{RECOVER} --profile --prior k_nitrate=9.99:10.01 --draws 100")
+    printed = jaxphyto(f"{RECOVER} --profile --prior k_nitrate=9.99:10.01 --draws 100")
+    assert "R-hat" in printed and "a prior overrules them" in printed
     assert pd.read_csv("out/posterior.csv")["median"][1] == pytest.approx(10, rel=0.01)
     assert xr.load_dataset("out/posterior.nc").scale.shape == (4, 100, 1)
     assert len(pd.read_csv("out/profiles.csv")) == 2 * 21

@@ -91,6 +91,12 @@ def test_bling_from_its_monthly_means(year, smoothing, target, tmp_path):
     assert load(tmp_path / "model").form == result.model.form
 
 
+def test_kelvin_without_units_is_refused(small_ocean):
+    data = small_ocean.assign(sst=(small_ocean.sst + 273).drop_attrs())
+    with pytest.raises(InputError, match="degC"):
+        recover(data, "biomass", *DRIVERS, law="bling", temperature="sst")
+
+
 def test_steady_bling_with_a_freed_constant(small_ocean):
     from jaxphyto.growth import Conditions
 
