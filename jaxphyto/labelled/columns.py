@@ -36,7 +36,7 @@ class Columns:
         level = wanted.level if self._level is None else self._level
         array = self._one_level(array, level)
         if wanted.label:
-            return wanted, array
+            return wanted, _with_values(array, wanted.name)
         units, array = units_of(array), _numbers(array, wanted.name)
         if wanted.light:
             array = self._seen_light(array, wanted.light)
@@ -133,6 +133,10 @@ def _numbers(array: xr.DataArray, name: str) -> xr.DataArray:
     values[~(np.abs(values) < 0.99 * _FILL)] = np.nan
     if (values <= max(_MISSING_MARKS)).any():
         values[np.isin(values.round(3), _MISSING_MARKS)] = np.nan
-    if np.isnan(values).all():
+    return _with_values(array.copy(data=values), name)
+
+
+def _with_values(array: xr.DataArray, name: str) -> xr.DataArray:
+    if pd.isna(array.values).all():
         raise InputError(f"{name} has no values: all are missing. Choose another variable.")
-    return array.copy(data=values)
+    return array

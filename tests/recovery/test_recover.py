@@ -143,6 +143,7 @@ def test_an_own_law_with_a_signed_constant():
     [
         ({"data": {"y": [1, 2], "n": [1, 2]}}, "Too few rows"),
         ({"data": {"y": [1, 2, 3], "n": [1, 1, 1]}}, "n is constant"),
+        ({"data": {"y": N, "n": N, "g": None}, "by": "g"}, "g has no values"),
         ({"nutrients": ()}, "at least one nutrient"),
         ({"fix": {"k": 1}}, "scale, k_n"),
         ({"fix": {"scale": -1}}, "positive"),
