@@ -24,7 +24,7 @@ def rows(quick: bool) -> Iterator[Row]:
         name = f"SciPy least_squares loop ({'default' if method == 'trf' else 'method=lm'})"
         yield Row(f"{count:,} curves", ours, name, peer.first, _agreement(ours.answer, peer.answer))
 
-    data = fields().copy()
+    data = fields()[[*DRIVERS, "biomass"]]
     data["biomass"] = data.biomass * rng.normal(1, 0.2, data.biomass.shape)
     table = data.to_dataframe().dropna()
     ours = timed(_ocean, data, repeats=repeats)

@@ -13,6 +13,8 @@ from jaxphyto.labelled.daylight import DAY_LENGTH, LIGHT_TREND, calendar_of
 from jaxphyto.labelled.names import find_like
 from jaxphyto.labelled.samples import Samples, take_samples
 
+_OVERRULE = ", but --light-cycle diurnal fits the daily cycle all the same."
+
 
 class Cycles(NamedTuple):
     """The rows to fit, the cycles to try, and whether each row is a mean of several days."""
@@ -47,7 +49,7 @@ def light_cycles(
         raise InputError(f"A diurnal light cycle needs the length of the day. {obstacle}")
     samples.notes.append(
         f"Light is taken as steady. {obstacle} If the data are means of whole days under the sun, "
-        "the scale and the light constant come out too low: use --light-cycle diurnal."
+        "the scale and the light constant come out too low."
     )
     return Cycles(samples, ("steady",), False)
 
@@ -75,5 +77,7 @@ def _obstacle(samples: Samples, dated: Samples, step: float, insisted: bool) -> 
     if insisted:
         return ""
     if not 0.9 <= step <= 32:
-        return "The data's time steps are not between a day and a month."
-    return "Most rows have no latitude or no date." if 2 * len(dated) < len(samples) else ""
+        return f"The data's time steps are not between a day and a month{_OVERRULE}"
+    return (
+        f"Most rows have no latitude or no date{_OVERRULE}" if 2 * len(dated) < len(samples) else ""
+    )
