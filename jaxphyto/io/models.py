@@ -7,8 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from jaxphyto import __version__
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.model import Model, State
@@ -34,7 +32,7 @@ def save(model: Model, path: str | PathLike[str], *, overwrite: bool = False) ->
             "written_by": __version__,
             "kind": model.kind,
             "settings": state.settings,
-            "sha256": _checksum(state),
+            "sha256": _checksum(state.settings, folder),
         }
         write_marker(folder, _MARKER, record)
 
@@ -50,9 +48,9 @@ def load(path: str | PathLike[str]) -> Any:
         record = json.loads((folder / _MARKER).read_text(encoding="utf-8"))
         if record["format_version"] > FORMAT_VERSION or record["kind"] not in _KINDS:
             raise InputError(f"{path} was saved by a newer jaxphyto. Upgrade to open it.")
-        state = State(record["settings"], _checkpointer().restore(folder / "arrays"))
-        if _checksum(state) != record["sha256"]:
+        if _checksum(record["settings"], folder) != record["sha256"]:
             raise ValueError("its checksum does not match")
+        state = State(record["settings"], _checkpointer().restore(folder / "arrays"))
         module, name = _KINDS[record["kind"]]
         return getattr(import_module(module), name).from_state(state)
     except InputError:
@@ -69,10 +67,10 @@ def _checkpointer() -> Any:
     return ocp.PyTreeCheckpointer()
 
 
-def _checksum(state: State) -> str:
-    """Orbax loads a flipped byte without complaint, so the values themselves are hashed."""
-    digest = hashlib.sha256(json.dumps(state.settings, sort_keys=True).encode())
-    for name, array in sorted(state.arrays.items()):
-        digest.update(f"{name}{array.dtype.name}{array.shape}".encode())
-        digest.update(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).tobytes())
+def _checksum(settings: dict, folder: Path) -> str:
+    """Checked before Orbax reads anything, since it loads a flipped byte without complaint."""
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
+    files = (path for path in (folder / "arrays").rglob("[!.]*") if path.is_file())
+    for name in sorted(path.relative_to(folder).as_posix() for path in files):
+        digest.update(name.encode() + hashlib.sha256((folder / name).read_bytes()).digest())
     return digest.hexdigest()
