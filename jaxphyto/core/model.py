@@ -5,6 +5,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 
 
@@ -36,3 +37,9 @@ class Model(Protocol):
 
     @classmethod
     def from_state(cls, state: State) -> Self: ...
+
+
+def require_model(candidate: object, name: str) -> None:
+    """Refuse what is no model, such as the result that holds one."""
+    if not hasattr(candidate, "predict_rows"):
+        raise InputError(f"{name} is not a model. For a result, use its .model.")

@@ -99,7 +99,7 @@ def _simulate(
     x, cubed = _daily_mean_powers(bling, first, day_length[0], 0.0)
     grazing = bling.physiology(first, first.light).grazing_rate
     memory = (first.light, x, cubed) if smoothing == "source" else (first.light, x * grazing)
-    return period_means(advance, memory, days, day_length, periods)[1]
+    return period_means(advance, memory, days, day_length, periods)
 
 
 _compiled = jax.jit(_simulate, static_argnums=(3, 4, 5))

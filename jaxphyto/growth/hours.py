@@ -49,8 +49,8 @@ def period_means(
     days: Conditions,
     day_length: Float[Array, "days *cells"],
     periods: tuple[int, ...],
-) -> tuple[Any, Any]:
-    """Run through every hour, and return the last state and the means over each period.
+) -> Any:
+    """Run through every hour, and return the means over each period.
 
     `advance(state, conditions)` gives the state an hour later, and any tree of results.
     `periods` are lengths in days. A gradient holds one state for each day, and one day's hours.
@@ -84,4 +84,4 @@ def period_means(
         period,
         (1 / 24 / np.array(periods))[period].astype(day_length.dtype),
     )
-    return jax.lax.scan(accumulate, (state, means), steps)[0]
+    return jax.lax.scan(accumulate, (state, means), steps)[0][1]

@@ -112,9 +112,9 @@ def _on_shared_axes(data: xr.Dataset, other: xr.Dataset, name: str) -> xr.Datase
         if not _same(data[each], other[each]):
             differing.update(data[each].dims)
     own_names = differing | {each for each in shared if differing & set(data[each].dims)}
-    kinds = {each: "depth" if is_axis(data[each], "depth") else None for each in differing}
+    depths = [each for each in differing if each in data.coords and is_axis(data[each], "depth")]
     data = data.rename({each: f"{name}:{each}" for each in own_names})
-    for each in [each for each, kind in kinds.items() if kind and f"{name}:{each}" in data.coords]:
+    for each in depths:
         data[f"{name}:{each}"].attrs["axis"] = "Z"  # the new name no longer says so
     return data
 

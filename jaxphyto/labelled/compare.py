@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jaxphyto.core.errors import InputError
-from jaxphyto.core.model import Model
+from jaxphyto.core.model import Model, require_model
 from jaxphyto.core.units import convert
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import CURVE_POINTS, span
@@ -156,8 +156,7 @@ def compare(
 
 
 def _inputs(name: str, model: Model, aliases: Mapping[str, str]) -> dict[str, Variable]:
-    if not hasattr(model, "predict_rows"):
-        raise InputError(f"{name} is not a model. For a result, use its .model.")
+    require_model(model, name)
     if any(each.label for each in model.inputs):
         raise InputError(f"{name} was fitted by group. Compare models that have one curve each.")
     return {

@@ -11,7 +11,7 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.growth import day_length
-from jaxphyto.labelled.names import find_axis, find_like, find_time, units_of
+from jaxphyto.labelled.names import find_axis, find_like, find_position, find_time, units_of
 
 DAY_LENGTH = Variable("day_length", "h", nonnegative=True, derived=True)
 LIGHT_TREND = Variable("light_trend", derived=True)
@@ -86,8 +86,7 @@ def light_trends(data: xr.Dataset, light: xr.DataArray) -> xr.DataArray:
         days, _, step = calendar_of(data)
     except InputError:
         return xr.zeros_like(light)
-    axes = (find_axis(data, axis, set(light.dims)) for axis in ("latitude", "longitude"))
-    light, *keys = xr.broadcast(light, *(axis for axis in axes if axis is not None), days)
+    light, *keys = xr.broadcast(light, *find_position(data, light.dims), days)
     keys = [xr.zeros_like(light), *keys]  # so that data without places has one
     grouped = pd.Series(light.values.ravel()).groupby(
         [key.values.ravel() for key in keys], dropna=False
@@ -131,10 +130,7 @@ def _from_dates(data: xr.Dataset, time: xr.DataArray) -> Calendar:
 
 def _usual_step(data: xr.Dataset, days: xr.DataArray) -> float:
     """The median gap between successive times at one place or, failing that, anywhere."""
-    axes = (find_axis(data, axis, set(days.dims)) for axis in ("latitude", "longitude"))
-    *places, times = (
-        a.values.ravel() for a in xr.broadcast(*(a for a in axes if a is not None), days)
-    )
+    *places, times = (a.values.ravel() for a in xr.broadcast(*find_position(data, days.dims), days))
     for keys in ([times, *places], [times]):
         gaps, *moves = np.diff(np.array(keys)[:, np.lexsort(keys)])
         if (gaps := gaps[(gaps > 0) & ~np.any(moves, axis=0)]).size:

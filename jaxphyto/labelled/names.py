@@ -94,6 +94,12 @@ def find_axis(
     return max(found, key=lambda each: each.ndim, default=None)
 
 
+def find_position(data: xr.Dataset, dims: Iterable[Hashable]) -> list[xr.DataArray]:
+    """Latitude, then longitude: those of the two that run along `dims`."""
+    axes = (find_axis(data, axis, set(dims)) for axis in ("latitude", "longitude"))
+    return [axis for axis in axes if axis is not None]
+
+
 def listed(names: str | Iterable[str]) -> list[str]:
     """One name or several, as a list."""
     return [names] if isinstance(names, str) else list(names)

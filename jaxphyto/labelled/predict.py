@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
-from jaxphyto.core.model import Model
+from jaxphyto.core.model import Model, require_model
 from jaxphyto.labelled.samples import Data, Samples, take_samples
 
 
@@ -21,8 +21,7 @@ def predict(model: Model, data: Data, *, level: float | None = None) -> pd.DataF
     Variables are found by name and converted to the units that the model was fitted in. Rows
     with gaps give NaN. `attrs` holds the rows used and dropped, and notes on what was done.
     """
-    if not hasattr(model, "predict_rows"):
-        raise InputError(f"A {type(model).__name__} is not a model. For a result, use its .model.")
+    require_model(model, f"A {type(model).__name__}")
     samples = take_samples(data, model.inputs, level)
     if not len(samples):
         raise InputError(f"No row has all of {', '.join(samples.columns)}: nothing to predict.")

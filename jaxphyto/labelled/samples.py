@@ -11,7 +11,7 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.columns import Columns, on_one_grid
-from jaxphyto.labelled.names import find, find_axis, is_axis
+from jaxphyto.labelled.names import find, find_position, is_axis
 
 Data: TypeAlias = pd.DataFrame | xr.Dataset | Mapping[str, Any]
 ROW = "row"  # the one dimension of a table
@@ -133,8 +133,8 @@ def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = N
     if "synthetic" in data.attrs:
         columns.notes.insert(0, str(data.attrs["synthetic"]))
     used, positions = xr.DataArray(complete, arrays[0].coords, arrays[0].dims), None
-    axes = [find_axis(data, axis, set(used.dims)) for axis in ("latitude", "longitude")]
-    if (latitude := axes[0]) is not None and (longitude := axes[1]) is not None:
+    if len(axes := find_position(data, used.dims)) == 2:
+        latitude, longitude = axes
         used = used.assign_coords({axis.name: axis.variable for axis in (latitude, longitude)})
         spread = on_one_grid({"data": used, "latitude": latitude, "longitude": longitude})[1:]
         # Rows without a position count as one site.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class Pack:
     real: np.ndarray
     blocks: np.ndarray | None
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         return self.real.sum(axis=1)
 

@@ -42,7 +42,7 @@ class Problems:
         with np.errstate(over="ignore"):
             values = self.reference[groups] * np.where(self.law.signed, x, np.exp(x))
         if self.bounds is not None:
-            values[:, self.law.spreads] = np.sqrt(self.within_bounds(x)[:, self.law.spreads])
+            values[:, self.law.spreads] = np.sqrt(np.clip(x, *self.bounds)[:, self.law.spreads])
         return values
 
     def rates_at(self, values: np.ndarray, groups: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -56,9 +56,6 @@ class Problems:
         """The least and the greatest `x`, if any has them."""
         bounds = np.where(self.law.spreads, [[1e-8], [1.0]], [[-np.inf], [np.inf]])
         return bounds if self.law.spreads.any() else None
-
-    def within_bounds(self, x: np.ndarray) -> np.ndarray:
-        return x if self.bounds is None else np.clip(x, *self.bounds)
 
     def solve(
         self,

@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import is_skewed
-from jaxphyto.labelled.names import find_axis
+from jaxphyto.labelled.names import find_position
 from jaxphyto.report import style
 
 _SIZE = (5.2, 2.6)
@@ -22,7 +22,7 @@ _SIZE = (5.2, 2.6)
 
 def can_map(field: xr.DataArray) -> bool:
     axes = _coordinates(field)
-    return all(each is not None for each in axes) and bool((field + axes[0] + axes[1]).count())
+    return len(axes) == 2 and bool((field + axes[0] + axes[1]).count())
 
 
 def field_maps(fields: Mapping[str, xr.DataArray], variable: Variable) -> Figure:
@@ -75,8 +75,8 @@ def _zonal_means(axes: Axes, fields: Mapping[str, xr.DataArray], variable: Varia
 
 
 def _coordinates(field: xr.DataArray) -> list[Any]:
-    coordinates = field.coords.to_dataset()
-    return [find_axis(coordinates, axis, set(field.dims)) for axis in ("longitude", "latitude")]
+    """Longitude, then latitude."""
+    return find_position(field.coords.to_dataset(), field.dims)[::-1]
 
 
 def _time_mean(field: xr.DataArray) -> xr.DataArray:

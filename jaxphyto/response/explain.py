@@ -83,9 +83,6 @@ def explain(
     }
     for model in models.values():
         model.fit(x[training], y[training])
-    r2, _ = scores(y[~training], ensemble.predict(x[~training]))
-    explained = replace(samples.variables[target], explained=float(np.nan_to_num(r2[0])))
-    ensemble.describe([samples.described(name) for name in names], explained)
 
     def for_each_model(table: Callable[..., pd.DataFrame], *arguments: Any) -> pd.DataFrame:
         parts = {name: table(model, names, *arguments) for name, model in models.items()}
@@ -111,8 +108,12 @@ def explain(
         for name, predicted in predictions.items()
         for part, rows in (("train", training), ("test", ~training))
     ]
+    table = pd.DataFrame(metrics, columns=["model", "split", "r2", "rmse"])
+    r2 = table.set_index(["model", "split"]).r2["ensemble", "test"]
+    explained = replace(samples.variables[target], explained=float(np.nan_to_num(r2)))
+    ensemble.describe([samples.described(name) for name in names], explained)
     return Explanation(
-        pd.DataFrame(metrics, columns=["model", "split", "r2", "rmse"]),
+        table,
         curves,
         _half_saturations(even_curves, samples),
         surfaces,
@@ -206,9 +207,10 @@ def _surfaces(
 
 
 def _half_saturations(curves: pd.DataFrame, samples: Samples) -> pd.DataFrame:
-    points = CURVE_POINTS
-    values, means = (curves[name].to_numpy().reshape(-1, points) for name in ("value", "mean"))
+    values, means = (
+        curves[name].to_numpy().reshape(-1, CURVE_POINTS) for name in ("value", "mean")
+    )
     scale, half_saturation, r2 = fit_monod(values, means)
-    table = curves[["model", "predictor", "percentile"]][::points].reset_index(drop=True)
+    table = curves[["model", "predictor", "percentile"]][::CURVE_POINTS].reset_index(drop=True)
     units = [samples.variables[name].units for name in table.predictor]
     return table.assign(scale=scale, half_saturation=half_saturation, units=units, r2=r2)

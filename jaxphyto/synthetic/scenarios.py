@@ -132,7 +132,7 @@ def _eq1(hours: Conditions) -> dict[str, Any]:
 
 @partial(jax.jit, static_argnums=2)
 def _scenario2_means(days: Conditions, day_length: Any, periods: tuple[int, ...]) -> dict[str, Any]:
-    return period_means(lambda _, hours: (None, _eq1(hours)), None, days, day_length, periods)[1]
+    return period_means(lambda _, hours: (None, _eq1(hours)), None, days, day_length, periods)
 
 
 def _labelled(year: Year, period: str, means: Mapping[str, Any]) -> xr.Dataset:
