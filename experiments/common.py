@@ -17,6 +17,14 @@ PREDICTORS = [*NUTRIENTS, LIGHT]
 PERCENTILES = (25, 50, 75, 97, 98, 99)
 
 
+def parsed(parser: argparse.ArgumentParser, name: str) -> argparse.Namespace:
+    """With the options that every experiment has."""
+    parser.add_argument("--out", type=Path, default=Path("results", name))
+    parser.add_argument("--overwrite", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
+    return parser.parse_args()
+
+
 def main(
     name: str, description: str, work: Callable[[xr.Dataset, argparse.Namespace], Outcome]
 ) -> None:
@@ -35,10 +43,7 @@ def main(
     )
     add("--recipe", choices=["default", "paper"], default="default")
     add("--trees", type=int, default=500)
-    add("--out", type=Path, default=Path("results", name))
-    add("--overwrite", action="store_true")
-    add("--seed", type=int, default=0)
-    args = parser.parse_args()
+    args = parsed(parser, name)
 
     def on_drivers() -> Outcome:
         source = jaxphyto.read(*args.data) if args.data else synthetic.ocean(args.seed)

@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that `jaxphyto --help` does not wait for JAX.
 _HOMES = {
     "Constant": "recovery.law",
+    "Forecaster": "forecast.forecaster",
     "InputError": "core.errors",
     "Law": "recovery.law",
     "Light": "core.variables",
@@ -20,14 +21,16 @@ _HOMES = {
     "recover": "recovery.recover",
     "save": "io.models",
 }
-_MODULES = ("growth", "synthetic")
+_MODULES = ("forecast", "growth", "synthetic")
 __all__ = [*_HOMES, *_MODULES]
 
 if TYPE_CHECKING:
+    from jaxphyto import forecast as forecast
     from jaxphyto import growth as growth
     from jaxphyto import synthetic as synthetic
     from jaxphyto.core.errors import InputError as InputError
     from jaxphyto.core.variables import Light as Light
+    from jaxphyto.forecast.forecaster import Forecaster as Forecaster
     from jaxphyto.io.models import load as load
     from jaxphyto.io.models import save as save
     from jaxphyto.io.reader import read as read

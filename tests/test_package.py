@@ -100,3 +100,13 @@ def test_other_experiments_run(small_ocean, ocean, tmp_path, script, file, rows)
     table = pd.read_csv(tmp_path / "results" / script / file)
     assert len(table) == rows
     assert table.iloc[:, :3].notna().all(axis=None)
+
+
+@pytest.mark.parametrize("script", ["falling_creek", "beaverdam"])
+def test_reservoir_experiments_beat_persistence_at_two_weeks(tmp_path, script):
+    python(ROOT / f"experiments/{script}.py", "--out", "out", cwd=tmp_path)
+    scores = pd.read_csv(tmp_path / "out/scores.csv").query(
+        "period == 'all' and horizon_days == 14"
+    )
+    assert scores.query("model in ['paper', 'weekly', 'default']").skill.min() > 0
+    assert "synthetic" in (tmp_path / "out/report.html").read_text()

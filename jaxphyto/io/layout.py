@@ -15,6 +15,7 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|.*([/%°µμ^]|[a-z]-\d).*|[unmk]?(m|mol|g|l|s)|deg.*|[cdh1-]|days?|psu|ntu|dbar",
     re.IGNORECASE,
 )
+_SPACED_THOUSANDS = "[' \xa0\u2009\u202f]" r"(\d{3})"
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{}\d{{3}})+"
 
 
@@ -67,14 +68,15 @@ def with_numbers(table: pd.DataFrame, separator: str) -> pd.DataFrame:
     A column stays text if it has any other text, or if numbers would lose what tells its cells
     apart (007, or 1.1 beside 1.10). It is still read as numbers where it is used as such.
     """
-    table = table.apply(lambda column: column.str.strip().replace("", None))
-    numbers = {}
-    for name, column in table.items():
-        first = column.dropna()[:100]
+    numbers, codes, cleaned = {}, {}, {}
+    for name, cells in table.items():  # each distinct cell is read once
+        codes[name], distinct = pd.factorize(cells, use_na_sentinel=False)
+        cleaned[name] = column = pd.Series(distinct, name=name).str.strip().replace("", None)
+        first = column.take(codes[name]).dropna()[:100]
         known = first.str.fullmatch(_NUMBER.pattern) | first.str.casefold().isin(_MISSING)
         if 2 * known.sum() > len(first) and not first.str.casefold().isin(_MISSING).all():
             cells = column.mask(column.str.lower().isin(_MISSING)).str.replace("\u2212", "-")
-            numbers[name] = cells.str.replace(r"['\s\xa0\u202f](\d{3})", r"\1", regex=True)
+            numbers[name] = cells.str.replace(_SPACED_THOUSANDS, r"\1", regex=True)
 
     proofs = {name: _proven_marks(column) for name, column in numbers.items()}
     elsewhere = set().union(*proofs.values())
@@ -85,8 +87,8 @@ def with_numbers(table: pd.DataFrame, separator: str) -> pd.DataFrame:
         parsed = pd.to_numeric(column.astype(object), errors="coerce")
         unread = parsed.isna() & column.notna()
         lossy = column.str.fullmatch(r"0\d+|\d{16,}").any() or parsed.nunique() < column.nunique()
-        table[name] = column.mask(unread, table[name]) if unread.any() or lossy else parsed
-    return table
+        cleaned[name] = column.mask(unread, cleaned[name]) if unread.any() or lossy else parsed
+    return pd.DataFrame({name: cleaned[name].array.take(codes[name]) for name in table})
 
 
 def _proven_marks(column: pd.Series) -> set[str]:

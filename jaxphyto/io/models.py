@@ -17,6 +17,7 @@ _MARKER = "model.json"
 _KINDS = {
     "growth": ("jaxphyto.recovery.model", "GrowthModel"),
     "ensemble": ("jaxphyto.response.ensemble", "NeuralEnsemble"),
+    "forecaster": ("jaxphyto.forecast.forecaster", "Forecaster"),
 }
 
 

@@ -1,6 +1,7 @@
 """The one reader: any supported files in, labelled data with units out."""
 
 import csv
+import zlib
 from os import PathLike
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def _read_one(path: Path) -> pd.DataFrame | xr.Dataset:
         raise InputError(f"Cannot read {path}: {error.strerror}.{hint}") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except (ValueError, csv.Error) as error:
+    except (ValueError, EOFError, csv.Error, zlib.error) as error:
         raise InputError(
             f"Cannot read {path.name} as delimited text or netCDF: {str(error).strip()}"
         ) from error

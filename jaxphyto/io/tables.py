@@ -1,6 +1,7 @@
 """Delimited text, in and out."""
 
 import csv
+import gzip
 import io
 from itertools import islice
 from pathlib import Path
@@ -21,7 +22,7 @@ def read_table(path: Path) -> pd.DataFrame:
     import chardet
     import clevercsv
 
-    raw = path.read_bytes()
+    raw = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)
     text = io.TextIOWrapper(io.BytesIO(raw), found["encoding"] or "latin-1").read()
     if "\0" in text:

@@ -11,7 +11,8 @@ from jaxphyto.core.errors import InputError
 
 def parse_dates(cells: np.ndarray, name: str) -> np.ndarray | None:
     """By one format for the whole column. None if the cells are not dates."""
-    column = pd.Series(cells).astype("string")
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    column = pd.Series(distinct).astype("string")
     column = column.str.replace(
         r"(:\d\d)\s*(?:Z|[-+]\d\d:?\d\d)$", r"\1", regex=True
     )  # keep local dates
@@ -34,4 +35,11 @@ def parse_dates(cells: np.ndarray, name: str) -> np.ndarray | None:
             f"The dates in {name}, such as {known.iloc[0]}, could have the day or the month first. "
             "Write them as year-month-day."
         )
-    return readings[0].dt.tz_localize(None).to_numpy() if readings else None
+    return readings[0].dt.tz_localize(None).to_numpy()[codes] if readings else None
+
+
+def one_date(date: object) -> pd.Timestamp:
+    """A day that a user gave, as text or as any kind of date."""
+    if (parsed := parse_dates(np.array([str(date).strip()]), "the settings")) is None:
+        raise InputError(f"{date!r} is not a date. Write it as year-month-day.")
+    return pd.Timestamp(parsed[0]).normalize()

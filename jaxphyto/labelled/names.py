@@ -18,8 +18,12 @@ _AXES = {
 _BRACKETED_UNITS = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 
 
+def without_units(name: Hashable) -> str:
+    return _BRACKETED_UNITS.sub("", str(name)).strip()
+
+
 def plain_name(name: Hashable) -> str:
-    return re.sub(r"[\s_]+", "_", _BRACKETED_UNITS.sub("", str(name)).strip().casefold())
+    return re.sub(r"[\s_]+", "_", without_units(name).casefold())
 
 
 def find(data: xr.Dataset, name: str) -> xr.DataArray:

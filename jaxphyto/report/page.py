@@ -49,6 +49,8 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
+    if isinstance(value, pd.Timestamp) and value == value.normalize():
+        return str(value.date())
     if isinstance(value, float):
         return f"{value:.0f}" if value.is_integer() and 1 < abs(value) < 1e15 else f"{value:.5g}"
     return str(value)

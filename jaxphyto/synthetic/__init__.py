@@ -1,6 +1,7 @@
 """Example data with known truth. None of it was measured."""
 
 from jaxphyto.synthetic.fields import smooth_field
+from jaxphyto.synthetic.lake import reservoir, weather_forecasts
 from jaxphyto.synthetic.scenarios import Year, daily_year, scenario2, scenario2_rows, scenario3
 from jaxphyto.synthetic.surface_ocean import (
     PAPER_CONSTANTS,
@@ -17,9 +18,11 @@ __all__ = [
     "ocean",
     "paper_drivers",
     "paper_law",
+    "reservoir",
     "scenario1",
     "scenario2",
     "scenario2_rows",
     "scenario3",
     "smooth_field",
+    "weather_forecasts",
 ]
