@@ -77,7 +77,8 @@ def _agreement(record: pd.DataFrame, day: pd.Timestamp, draws: np.ndarray) -> st
     model = jaxphyto.Forecaster("paper", calibration=(0.55, -0.0308), sigma_obs=0.21)
     ours = model.fit(record, "chla_ugL", DRIVERS).hindcast(DAYS[0], day).parameters[:5]
     apart = np.abs(ours["mean"] - draws.mean(axis=1)) / draws.std(axis=1)
-    return f"means within {apart.max():.2f} sd, sds {np.abs(ours.sd / draws.std(axis=1) - 1).max():.0%}"
+    spread = np.abs(ours.sd / draws.std(axis=1) - 1)
+    return f"means within {apart.max():.2f} sd, sds {spread.max():.0%}"
 
 
 def _whole(model: str, years: int):

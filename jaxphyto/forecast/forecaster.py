@@ -131,8 +131,8 @@ class Forecaster:
             quick = copy(self)
             quick.sampler = "auto"  # NUTS on each of those days would take an hour
             track = quick._hindcast(first, today, dated, None)
-        extras = self._extras(sites, said, issued)
-        return Forecast(_joined(summaries), np.vstack(members), _joined(splits), *extras, track)
+        extras = self._extras(sites, said, issued) | {"track_record": track}
+        return Forecast(_joined(summaries), np.vstack(members), _joined(splits), **extras)
 
     def hindcast(
         self, start: Any, end: Any, future: Data | None = None, name: str | None = None
@@ -201,8 +201,9 @@ class Forecaster:
         if not sites:
             return None
         table, rule = _joined(tables), [self._rule] * any(said.values())
-        *extras, told = self._extras(sites, said, future)
-        return Hindcast(table, scores(table), _joined(splits), *extras, notes=told + rule)
+        extras = self._extras(sites, said, future)
+        extras["notes"] += rule
+        return Hindcast(table, scores(table), _joined(splits), **extras)
 
     def _site(
         self, name: str, first: pd.Timestamp, last: pd.Timestamp, future: Future | None, live: bool
@@ -259,20 +260,19 @@ class Forecaster:
     def _future(self, future: Data | None) -> Future | None:
         return None if future is None else Future(future, self._records.variables[1:])
 
-    def _extras(
-        self, sites: list[Site], said: dict[str, list[str]], future: Future | None
-    ) -> tuple:
-        """The parameters, the selection, the records and the notes."""
+    def _extras(self, sites: list[Site], said: dict[str, list[str]], future: Future | None) -> dict:
+        """What both kinds of result hold."""
         parameters, selections = {}, {}
         for site in sites:
             if isinstance(site.engine, Paper):
                 parameters[site.name] = parameter_table(site.engine, list(site.drivers.past))
             if (ranked := site.selection) is not None:
                 selections[site.name] = ranked.assign(drivers=ranked.drivers.str.join(" + "))
-            modelled = self.inflow and self.inflow.name
+            modelled = self.inflow.name if self.inflow else None
             said[site.name] += notes.on_site(site, parameters.get(site.name), modelled)
         told = [*self._records.notes, *(future.notes if future else ()), *notes.merged(said)]
-        return _by_site(parameters), _by_site(selections), self._records, told
+        tables = {"parameters": _by_site(parameters), "selection": _by_site(selections)}
+        return tables | {"records": self._records, "notes": told}
 
     @property
     def _needed(self) -> str:
@@ -305,7 +305,7 @@ class Forecaster:
         if changed and self.model == "default":
             raise InputError(
                 f"{changed[0]} is a setting of the paper's model. Choose that with --model paper, "
-                "or leave it out: the default takes samples at any spacing, and weighs drivers itself."
+                "or leave it out: the default takes any spacing, and weighs drivers itself."
             )
 
 

@@ -32,7 +32,7 @@ class Future:
             )
         keys, member = rows.keys, column_like(rows.table, MEMBER)
         self.dated = "issue" in keys
-        self.notes = [f"Future drivers: {note}" for note in rows.notes]
+        self.notes = [f"Future drivers: {note}" for note in rows.notes if "no units" not in note]
         codes = 0 if member is None else pd.factorize(member.values, sort=True)[0][keys.index]
         issues = keys.issue.dt.normalize() if self.dated else pd.Timestamp(0)
         keys = keys.assign(issue=issues, member=codes)
@@ -54,10 +54,8 @@ class Future:
         issued = {}
         for name, column in self._daily.loc[own[0]].items() if own else ():
             rows = column.dropna().rename("value").reset_index()
-            if (
-                today is not None
-                and not ((rows.issue <= today) & (rows.time > today)).any()
-                or not self.dated
+            if today is not None and not (
+                self.dated and (rows.issue[rows.time > today] <= today).any()
             ):
                 rows = rows[rows.time > today]
                 rows = rows[rows.issue == rows.issue.min()].assign(issue=today)

@@ -23,7 +23,7 @@ def on_site(site: Site, parameters: pd.DataFrame | None, modelled: str | None) -
     for name, count in drivers.clipped.items():
         if count > 0.01 * drivers.total:
             notes.append(
-                f"{name} is forecast far outside its range so far in {_percent(count / drivers.total)} "
+                f"{name} is forecast far outside its range in {_percent(count / drivers.total)} "
                 "of its values. Those were held at half a range beyond it. Check its units."
             )
     for name, values in drivers.past.items():

@@ -58,7 +58,7 @@ def daily_records(
     daily = _daily(rows, ~unfinished)
     if history is not None:
         earlier = _history(history, variables, history_target, list(daily.index.unique("site")))
-        notes += [f"History: {note}" for note in earlier.notes]
+        notes += [f"History: {note}" for note in earlier.notes if note not in notes]
         daily = daily.combine_first(_daily(earlier, np.ones(len(earlier.keys), bool)))
     dates = daily.index.get_level_values("time")
     for start, end in excluded:
@@ -140,15 +140,13 @@ def _usual_depth(depths: pd.Series) -> float:
 def _refuse_hidden_sites(rows: Rows, repeats: pd.Series) -> None:
     keys = rows.keys.loc[repeats.index[repeats], ["site", "time"]]
     for name, column in rows.table.data_vars.items():
-        if (
-            column.dtype.kind in "OU"
-            and not keys.assign(by=column.values[keys.index]).duplicated().any()
-        ):
-            if len(set(column.values[keys.index])) < len(keys) / 2:
-                raise InputError(
-                    f"Dates repeat, once for each {name}. If those are places, rename the column "
-                    "site_id. If they are replicates to average, remove it."
-                )
+        labels = column.values[keys.index]
+        few = column.dtype.kind in "OU" and len(pd.unique(labels)) < len(keys) / 2
+        if few and not keys.assign(label=labels).duplicated().any():
+            raise InputError(
+                f"Dates repeat, once for each {name}. If those are places, rename the column "
+                "site_id. If they are replicates to average, remove it."
+            )
 
 
 def _unfinished(rows: Rows, target: str) -> tuple[pd.Series, bool]:

@@ -18,8 +18,9 @@ def forecast_page(result: Forecast) -> Page:
     if len(sites) == 1:
         last = summary.iloc[-1]
         lead = (
-            f"On {last.date.date()}, {target.name} is forecast at {last['median']:.3g}{units} (95%: "
-            f"{last.lower:.3g} to {last.upper:.3g}). The chance of passing {peak.threshold:.3g}{units}"
+            f"On {last.date.date()}, {target.name} is forecast at {last['median']:.3g}{units} "
+            f"(95%: {last.lower:.3g} to {last.upper:.3g}). "
+            f"The chance of passing {peak.threshold:.3g}{units}"
         )
     else:
         lead = f"Sites forecast: {len(sites)}. The chance of passing a site's bloom threshold"
@@ -57,9 +58,9 @@ def hindcast_page(result: Hindcast) -> Page:
     if (sites := own.site_id.unique()).size == 1:
         panels = at_horizons(own)
     else:
-        lead = _horizons(own)[-2:][0]
-        rows = own[own.site_id.isin(sites[:_MOST_SITES]) & (own.horizon_days == lead)]
-        panels = {f"{site}, {_ahead(lead)}": each for site, each in rows.groupby("site_id")}
+        middle = _horizons(own)[-2:][0]
+        rows = own[own.site_id.isin(sites[:_MOST_SITES]) & (own.horizon_days == middle)]
+        panels = {f"{site}, {_ahead(middle)}": each for site, each in rows.groupby("site_id")}
     caption = "Each forecast, on the date that it was for. The axis may cut off wide intervals."
     sections = [Section("Forecasts", caption, figures.series(panels, target)), *_trust(result)]
     if sites.size == 1:
@@ -115,7 +116,7 @@ def _trust(result: Hindcast) -> list[Section]:
         Section(
             "Skill by horizon",
             "CRPS is the mean error of the whole distribution, and RMSE that of its mean: lower is "
-            "better. Persistence carries the last value on, and climatology draws on earlier years.",
+            "better. Persistence carries the last value on, and climatology uses earlier years.",
             skill,
         ),
         Section(

@@ -108,7 +108,7 @@ def ranks(panels: Mapping[str, pd.DataFrame]) -> Figure:
     for each, (name, rows) in zip(axes, panels.items(), strict=True):
         found = 100 * rows["rank"].dropna()
         weights = np.full(len(found), 100 / max(len(found), 1))
-        each.hist(found, np.arange(0, 101, 10), weights=weights, color=_BLUE, rwidth=0.92)
+        each.hist(found, range(0, 101, 10), weights=weights, color=_BLUE, rwidth=0.92)
         each.axhline(10, color=_RED, lw=0.8)
         each.set(xlabel="percentile of the forecast")
         style.title(each, name)

@@ -1,4 +1,4 @@
-"""A reservoir whose chlorophyll follows its weather and its inflow, and forecasts of that weather."""
+"""A reservoir whose chlorophyll follows its weather and inflow, and forecasts of that weather."""
 
 import numpy as np
 import pandas as pd
@@ -46,7 +46,7 @@ def reservoir(start: str = "2018-08-06", end: str = "2021-09-15", seed: int = 0)
 
 
 def weather_forecasts(record: pd.DataFrame, members: int = 21, seed: int = 0) -> pd.DataFrame:
-    """14-day ensembles for each day of `reservoir`. They lose skill with lead, and are too sunny."""
+    """14-day ensembles for each day of `record`. They lose skill with lead, and are too sunny."""
     rng, truth = np.random.default_rng(seed), record[_WEATHER].to_numpy()
     issue, lead, member = (
         np.indices((len(record) - 14, 14, members)).reshape(3, -1) + np.c_[[0, 1, 1]]
