@@ -131,7 +131,8 @@ class Forecaster:
             quick = copy(self)
             quick.sampler = "auto"  # NUTS on each of those days would take an hour
             track = quick._hindcast(first, today, dated, None)
-        extras = self._extras(sites, said, issued) | {"track_record": track}
+        extras = self._extras(sites, said, issued)
+        extras["track_record"] = track
         return Forecast(_joined(summaries), np.vstack(members), _joined(splits), **extras)
 
     def hindcast(

@@ -19,9 +19,10 @@ from jaxphyto.forecast.ensemble import PROBABILITIES, padded
 
 COEFFICIENT_SD = 1000.0  # Eq. 4
 SIGMA_RANGE = (0.001, 100.0)  # Eq. 5
-_NODES = 1024
+_NODES = 2048
+_WIDENING = 1.6  # nodes to spare on all sides, so that a bloom seldom calls for new ones
 _FREEDOM = 5  # of the Student's t that the nodes follow
-_FEWEST_EFFECTIVE = 0.25 * _NODES
+_FEWEST_EFFECTIVE = 200
 _JITTER = 1e-11  # keeps a constant driver apart from the intercept
 
 
@@ -80,12 +81,12 @@ class Sequential:
         for _ in range(30):
             # Weights that a few nodes carry are flattened, or the new nodes would collapse on them.
             power = 1.0
-            while _effective(power * log_weights) < 0.04 * _NODES and power > 1e-9:
+            while _effective(power * log_weights) < 40 and power > 1e-9:
                 power /= 2
             weights = softmax(power * log_weights)
             spread = np.cov(self._points, aweights=weights, bias=True)
             root = np.linalg.cholesky(spread + 1e-14 * np.eye(len(spread)))
-            self._lay(self._points @ weights, root)
+            self._lay(self._points @ weights, _WIDENING * root)
             log_weights = self._weighed(count)
             if power == 1 and _effective(log_weights) > _FEWEST_EFFECTIVE / 2:
                 break
