@@ -69,7 +69,9 @@ def loss(free, first, weight, values, later, used, null):
     beliefs = bank.assimilate(filters, bank.first_belief(filters, 0), logs, regressors[:-14])[1]
     ahead = regressors[np.arange(len(values))[:, None] + np.arange(1, 15)]
     mean, *parts, _ = jax.vmap(bank.outlook, (None, 0, 0))(filters, beliefs, ahead)
-    mean, spread = (each[:, LEADS - 1, None] for each in (mean, jnp.sqrt(sum(parts))))
+    mean, spread = (
+        each[:, LEADS - 1, None] for each in (mean, jnp.sqrt(sum(parts)).clip(0, design.WIDEST))
+    )
     highest = jax.lax.cummax(jnp.nan_to_num(logs, nan=-9))[:, None, None]
     errors = design.long_tailed(ndtri(LEVELS))
     quantiles = design.amounts(mean + spread * errors, highest, constants)

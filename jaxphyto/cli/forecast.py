@@ -23,6 +23,7 @@ def _option(help: str, panel: str | None = None, metavar: str | None = "NAME") -
 
 
 File = Annotated[Path, Argument(help="A dated table, or a forecasting challenge's targets.")]
+Target = Annotated[str, _option("The chlorophyll, or another amount.")]
 Driver = Annotated[list[str] | None, _option("Weather or flow that may help. Repeat for more.")]
 Future = Annotated[Path | None, _option("Forecasts of the drivers.", metavar="FILE")]
 Horizon = Annotated[int, _option("The last day ahead.", metavar="DAYS")]
@@ -36,6 +37,7 @@ HistoryTarget = Annotated[str | None, _option("The target's name there, if it di
 Exclude = Annotated[
     list[str] | None, _option("Dates to leave out of the fit and the scores.", _DATA, "START:END")
 ]
+Level = Annotated[float | None, _option("The depth to use, of several.", _DATA, "METRES")]
 Step = Annotated[int, _option("Days in one step.", _PAPER, "1|7|14")]
 SelectDrivers = Annotated[bool, options.flag("--select-drivers", "Choose them by AICc.", _PAPER)]
 Sampler = Annotated[
@@ -56,7 +58,7 @@ Catchment = Annotated[
 
 def forecast(
     file: File,
-    target: options.Target,
+    target: Target,
     driver: Driver = None,
     future: Future = None,
     horizon: Horizon = 14,
@@ -69,6 +71,7 @@ def forecast(
     history: History = None,
     history_target: HistoryTarget = None,
     exclude: Exclude = None,
+    level: Level = None,
     step: Step = 1,
     select_drivers: SelectDrivers = False,
     sampler: Sampler = "auto",
@@ -98,6 +101,8 @@ def forecast(
             "scores.csv": result.track_record and result.track_record.scores,
         }
         shown = result.summary.drop(columns=["issue_date", "threshold", "data_age_days"])
+        if shown.site_id.nunique() > 1:
+            shown = shown.groupby("site_id").tail(1)
         return _outcome(forecast_page(result), result, written, shown)
 
     run("forecast", arguments, [each for each in (file, future, history) if each], work)
@@ -105,7 +110,7 @@ def forecast(
 
 def hindcast(
     file: File,
-    target: options.Target,
+    target: Target,
     start: Annotated[str, _option("The first issue date.", metavar="DATE")],
     end: Annotated[str, _option("The last issue date.", metavar="DATE")],
     driver: Driver = None,
@@ -117,6 +122,7 @@ def hindcast(
     history: History = None,
     history_target: HistoryTarget = None,
     exclude: Exclude = None,
+    level: Level = None,
     step: Step = 1,
     select_drivers: SelectDrivers = False,
     sampler: Sampler = "auto",
@@ -144,9 +150,6 @@ def hindcast(
 
 def _fitted(given: dict[str, Any]) -> tuple["Forecaster", "xr.Dataset | None"]:
     """The forecaster, and the drivers' forecasts."""
-    spans = [tuple(span.split(":")) for span in given["exclude"] or ()]
-    if any(len(span) != 2 for span in spans):
-        raise InputError("Give --exclude as two dates, such as 2019-02-28:2019-03-20.")
     same = ("model", "horizon", "threshold", "step", "select_drivers", "sampler")
     forecaster = jaxphyto.Forecaster(
         **{name: given[name] for name in same},
@@ -160,7 +163,8 @@ def _fitted(given: dict[str, Any]) -> tuple["Forecaster", "xr.Dataset | None"]:
         sites=given["site"] or (),
         history=given["history"] and jaxphyto.read(given["history"]),
         history_target=given["history_target"],
-        exclude=spans,
+        exclude=given["exclude"] or (),
+        level=given["level"],
     )
     return forecaster, given["future"] and jaxphyto.read(given["future"])
 
@@ -182,7 +186,13 @@ def _outcome(page: Any, result: Any, written: dict[str, Any], shown: Any) -> Out
     if shown.site_id.nunique() == 1:
         shown = shown.drop(columns="site_id")
     records = result.records
-    return Outcome(page, written, shown.map(_rounded), records.rows_used, records.rows_dropped)
+    return Outcome(
+        page,
+        written,
+        shown.map(_rounded) if len(shown) else None,
+        records.rows_used,
+        records.rows_dropped,
+    )
 
 
 def _rounded(value: object) -> object:

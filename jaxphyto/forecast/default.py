@@ -35,11 +35,9 @@ class Default:
     ) -> None:
         values = observed.to_numpy()
         self.ready = np.cumsum(values > 0) >= FEWEST
-        self._size = typical_size(values)
         length = -(-len(values) // BLOCK) * BLOCK
-        self._logs = padded(np.log(values / self._size + design.CONSTANTS["knee"]), length, np.nan)
-        self._highest = np.fmax.accumulate(self._logs)
-
+        self._values, self._size = padded(values, length, np.nan), 0.0
+        self._sizes = _sizes(values)
         self._seasons = seasons(length + horizon)
         self._centre = drivers.ewm(halflife=LEVEL_HALF_LIFE).mean().to_numpy()
         self._spread = drivers.expanding(FEWEST).std().replace(0, np.nan).to_numpy()
@@ -49,11 +47,11 @@ class Default:
         # Members wander from day to day as a random walk does.
         ranks = np.cumsum(even_normals(horizon, rng), axis=0).argsort().argsort()
         self._normals, self._leads = NORMAL_QUANTILES[ranks], np.arange(1, horizon + 1)
-        self._belief, self._done = _first_belief(_HABITS, self._terms[0].size), 0
-        self._tally = Tally(self._logs, horizon)
         self._scored = padded(self.ready & np.isfinite(values), length) > 0
 
     def ensemble(self, days: np.ndarray, drivers: np.ndarray) -> Ensemble:
+        if self._size != (size := self._sizes[days[0] // BLOCK]):
+            self._begin(size)
         while self._done <= days[0]:
             self._next_block()
         centre, spread = (each[days].T[..., None, None] for each in (self._centre, self._spread))
@@ -69,10 +67,17 @@ class Default:
         effects = np.einsum("dnk,hjk->ndhj", slopes, response) @ (anomalies - expected[..., None])
 
         stretch = self._stretches[days % BLOCK, :, None] ** (np.abs(self._normals) / EDGE)
-        errors = np.sqrt(sum(variances))[..., None] * stretch * design.long_tailed(self._normals)
+        errors = _spread(variances) * stretch * design.long_tailed(self._normals)
         logs = mean[..., None] + errors + effects.sum(0)
         members = self._size * design.amounts(logs, self._highest[days, None, None])
         return Ensemble(members, np.stack([*variances, *effects.var(axis=-1)], axis=-1))
+
+    def _begin(self, size: float) -> None:
+        self._size, self._logs = size, np.log(self._values / size + design.CONSTANTS["knee"])
+        self._highest = np.fmax.accumulate(self._logs)
+        self._belief = _first_belief(_HABITS, self._terms[0].size)
+        self._done: int = 0
+        self._tally = Tally(self._logs, len(self._leads))
 
     def _next_block(self) -> None:
         days = np.arange(self._done, self._done + BLOCK)
@@ -84,7 +89,7 @@ class Default:
 
         # The tally judges the model's own error, so it gives the model the drivers that then came.
         mean, *variances, _ = self._outlook(days, self._terms[days[:, None] + self._leads])
-        edges = np.sqrt(sum(variances))[..., None] * design.long_tailed(np.array([-EDGE, EDGE]))
+        edges = _spread(variances) * design.long_tailed(np.array([-EDGE, EDGE]))
         limits = design.damped(mean[..., None] + edges, self._highest[days, None, None])
         limits[~self._scored[days]] = np.nan
         self._stretches = self._tally.stretches(days, limits)
@@ -104,6 +109,20 @@ def seasons(days: int) -> np.ndarray:
     """The regressors of a constant and of a yearly wave."""
     angle = 2 * np.pi * np.arange(days) / 365.25
     return np.column_stack([np.ones(days), np.cos(angle), np.sin(angle)])
+
+
+def _sizes(values: np.ndarray) -> list[float]:
+    """The typical size in each block. It moves, and the filters start over, only if far off."""
+    sizes = [typical_size(values)]
+    for start in range(BLOCK, len(values), BLOCK):
+        earlier = values[:start][values[:start] > 0]
+        median = float(np.median(earlier)) if len(earlier) >= FEWEST else sizes[-1]
+        sizes.append(sizes[-1] if 1 / 4 < median / sizes[-1] < 4 else median)
+    return sizes
+
+
+def _spread(variances: list[np.ndarray]) -> np.ndarray:
+    return np.minimum(np.sqrt(sum(variances)), design.WIDEST)[..., None]
 
 
 def _anomalies(values: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:

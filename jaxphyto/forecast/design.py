@@ -25,6 +25,8 @@ CONSTANTS = {
     "knee": 0.24,  # of the typical size: added before the log, so that zeros are ordinary values
     "damping": 0.13,  # of what members exceed the highest value so far by, in logs
 }
+_MOST_EXCESS = 1.6  # fivefold
+WIDEST = 1.2  # standard deviation of the logs
 
 
 def filters(habits: Mapping[str, Any] = HABITS, constants: Mapping[str, Any] = CONSTANTS) -> Habits:
@@ -38,7 +40,10 @@ def long_tailed(normals: np.ndarray) -> np.ndarray:
 
 
 def damped(logs: Any, highest: Any, constants: Mapping[str, Any] = CONSTANTS) -> Any:
-    return logs - constants["damping"] * (logs - highest).clip(0)
+    """Drawn in above the highest value so far, or one spike would make the mean astronomical."""
+    excess = (logs - highest).clip(0)
+    fading = np.e ** (-2 * (1 - constants["damping"]) * excess / _MOST_EXCESS)
+    return logs - excess + _MOST_EXCESS * (1 - fading) / (1 + fading)
 
 
 def amounts(logs: Any, highest: Any, constants: Mapping[str, Any] = CONSTANTS) -> Any:

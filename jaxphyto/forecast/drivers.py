@@ -64,8 +64,8 @@ class Driver:
         floor = np.where(self._lowest[days, None] >= 0, 0, -np.inf)
         for lead, issued in enumerate(given.swapaxes(0, 1)):
             shock = self._shocks[days[:, None] - known + 1 + (start + lead) % known]
-            own = level + kept * (value - level) + shock
-            members[:, lead] = value = np.maximum(np.where(np.isnan(issued), own, issued), floor)
+            own = np.maximum(level + kept * (value - level) + shock, np.minimum(floor, value))
+            members[:, lead] = value = np.where(np.isnan(issued), own, issued)
         return members
 
 
@@ -91,6 +91,8 @@ class Drivers:
         if inflow:
             filled[inflow.name], self._known = inflow.history(observed, filled)
         self.past = filled[names]
+        feeds = [each.name for each in inflow.needs] if inflow and inflow.name in names else []
+        self._used = [name for name in observed if name in names + feeds]
         low, high = self.past.cummin().to_numpy().T, self.past.cummax().to_numpy().T
         self._bounds = low - _MARGIN * (high - low), high + _MARGIN * (high - low)
         self._shares = (rng.permutation(MEMBERS) + 0.5) / MEMBERS
@@ -116,7 +118,7 @@ class Drivers:
         bounded = np.clip(wanted, *(each[:, days, None, None] for each in self._bounds))
 
         self.total += len(days)
-        self.forecast.update({n: len(days) * np.isnan(each).mean() for n, each in given.items()})
+        self.forecast.update({n: len(days) * np.isnan(given[n]).mean() for n in self._used})
         moved = (np.abs(bounded - wanted) > 0).mean(axis=(2, 3)).sum(axis=1)
         self.clipped.update(dict(zip(self.past, moved, strict=True)))
         return bounded

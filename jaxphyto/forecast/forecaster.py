@@ -1,6 +1,6 @@
 """Forecasts and hindcasts from a dated table."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
@@ -72,14 +72,16 @@ class Forecaster:
         sites: str | Iterable[str] = (),
         history: Data | None = None,
         history_target: str | None = None,
-        exclude: Sequence[tuple[Any, Any]] = (),
+        exclude: str | Iterable[str] = (),
+        level: float | None = None,
     ) -> Self:
         """Take the record. Each forecast then learns from the part of it up to its issue date.
 
         Args:
             sites: Those to keep, or a name for a table without sites.
             history: Earlier samples, in which the target may be called `history_target`.
-            exclude: First and last dates of spans whose observations are neither fitted nor scored.
+            exclude: Spans, as "START:END", whose observations are neither fitted nor scored.
+            level: The depth to use, where there are several.
         """
         self._check()
         names = listed(drivers)
@@ -87,14 +89,11 @@ class Forecaster:
         known = {each.name for each in needs} | ({self.inflow.name} if self.inflow else set())
         wanted = [Variable(target, nonnegative=True), *needs]
         wanted += [Variable(name) for name in names if name not in known]
-        spans = [(one_date(start), one_date(end)) for start, end in exclude]
-        if any(start > end for start, end in spans):
-            raise InputError("An excluded span ends before it starts. Give it as START:END.")
+        spans = list(map(_span, listed(exclude)))
         self.records_: Records = daily_records(
-            data, wanted, listed(sites), history, history_target, spans
+            data, wanted, listed(sites), level, history, history_target, spans
         )
-        if isinstance(self.inflow, WaterBalance) and self.records_.sub_daily:
-            raise InputError("The water balance needs daily rain and extremes. Give daily rows.")
+        self._require_daily(self.records_.sub_daily)
         self.drivers_ = list(dict.fromkeys(names + ([self.inflow.name] if self.inflow else [])))
         return self
 
@@ -108,7 +107,7 @@ class Forecaster:
         today, issued = self._records.last_day, self._future(future)
         summaries, members, splits, sites, said = [], [], [], [], {}
         with jax.enable_x64(True), progress("Forecasting", len(self._records.sites)) as advance:
-            for name, table in self._records.sites.items():
+            for name in self._records.sites:
                 site = self._site(name, today, today, issued, live=True)
                 if site is None or not site.engine.ready[-1]:
                     said[name] = [self._too_short]
@@ -120,7 +119,7 @@ class Forecaster:
                 members.append(ensemble.members[0])
                 splits.append(site.uncertainty(day, ensemble))
                 sites.append(site)
-                said[name] = [notes.on_age(table.index[-1], today)]
+                said[name] = notes.on_latest(site.observed)
                 advance(1)
         if not sites:
             raise InputError(self._too_short)
@@ -184,13 +183,14 @@ class Forecaster:
         self, first: pd.Timestamp, last: pd.Timestamp, future: Future | None, model: str | None
     ) -> Hindcast | None:
         model = model or ("custom" if callable(self.model) else self.model)
-        asked, last = (last - first).days + 1, min(last, self._records.last_day)
+        asked = (last - first).days + 1
+        end = max(table.index[-1] for table in self._records.sites.values())
         tables, splits, sites, said = [], [], [], {}
         total = asked * len(self._records.sites)
         with jax.enable_x64(True), progress("Hindcasting", total) as advance:
-            for name, table in self._records.sites.items():
-                site = self._site(name, first, max(table.index[-1], last), future, live=False)
-                days = site.issue_days(first, last) if site else np.array([])
+            for name in self._records.sites:
+                site = self._site(name, first, end, future, live=False)
+                days = site.issue_days(last) if site else np.array([])
                 skipped = asked - len(days)
                 said[name] = [f"Days without a forecast: {skipped:,}."] if skipped else []
                 advance(skipped)
@@ -220,16 +220,20 @@ class Forecaster:
         issued = (
             future.at(name, table.index[0], self.horizon, last if live else None) if future else {}
         )
-        names, selection = [n for n in self.drivers_ if n not in table or table[n].count()], None
 
         def drivers_of(names: list[str]) -> Drivers:
             rng = np.random.default_rng([self.random_state, 0])
             return Drivers(table, names, issued, self.inflow, self.horizon, rng)
 
-        drivers = drivers_of(names)
-        if self.select_drivers:
-            selection = self._ranked(observed[:first], drivers.past[:first])
-            drivers = drivers_of(selection.drivers[0])
+        drivers, selection = drivers_of(self.drivers_), None
+        if self.model != "default":  # the default takes up a driver whenever it begins
+            past = drivers.past.loc[:, drivers.past[:first].count() > 0]
+            while self.select_drivers and selection is None:
+                if first > last:
+                    return None
+                selection = self._ranked(observed[:first], past[:first])
+                first += pd.Timedelta(days=int(selection is None))
+            drivers = drivers_of(list(past) if selection is None else selection.drivers[0])
         arguments = (
             observed,
             drivers.past,
@@ -244,14 +248,14 @@ class Forecaster:
         earlier = observed[observed.index < first]
         threshold = earlier.quantile(0.95) if self.threshold is None else self.threshold
         leads = np.arange(self.step, self.horizon + 1, self.step)
-        return Site(name, observed, drivers, engine, leads, float(threshold), selection)
+        return Site(name, observed, drivers, engine, leads, first, float(threshold), selection)
 
     def _recipe(self, live: bool) -> Recipe:
         own = self.model if callable(self.model) else None
         nuts = bool(own) or self.sampler == "nuts" or (self.sampler == "auto" and live)
         return Recipe(self.step, self.calibration, self.sigma_obs, own, nuts, self.random_state)
 
-    def _ranked(self, observed: pd.Series, drivers: pd.DataFrame) -> pd.DataFrame:
+    def _ranked(self, observed: pd.Series, drivers: pd.DataFrame) -> pd.DataFrame | None:
         roots = square_root(observed.to_numpy(), self.calibration)
         _, steps = on_steps(roots, drivers.to_numpy(), self.step, (len(roots) - 1) % self.step)
         roots, values, elapsed = map(np.asarray, steps)
@@ -259,7 +263,17 @@ class Forecaster:
         return ranked_drivers(after, roots[:-1], pd.DataFrame(values[1:], columns=drivers.columns))
 
     def _future(self, future: Data | None) -> Future | None:
-        return None if future is None else Future(future, self._records.variables[1:])
+        if future is None:
+            return None
+        issued = Future(future, self._records)
+        self._require_daily(issued.sub_daily)
+        return issued
+
+    def _require_daily(self, sub_daily: list[str]) -> None:
+        if isinstance(self.inflow, WaterBalance) and self.inflow.rain in sub_daily:
+            raise InputError(
+                f"The water balance needs each day's total of {self.inflow.rain}, in one row."
+            )
 
     def _extras(self, sites: list[Site], said: dict[str, list[str]], future: Future | None) -> dict:
         """What both kinds of result hold."""
@@ -270,7 +284,9 @@ class Forecaster:
             if (ranked := site.selection) is not None:
                 selections[site.name] = ranked.assign(drivers=ranked.drivers.str.join(" + "))
             modelled = self.inflow.name if self.inflow else None
-            said[site.name] += notes.on_site(site, parameters.get(site.name), modelled)
+            said[site.name] += notes.on_site(
+                site, parameters.get(site.name), self.drivers_, modelled
+            )
         told = [*self._records.notes, *(future.notes if future else ()), *notes.merged(said)]
         tables = {"parameters": _by_site(parameters), "selection": _by_site(selections)}
         return tables | {"records": self._records, "notes": told}
@@ -308,6 +324,13 @@ class Forecaster:
                 f"{changed[0]} is a setting of the paper's model. Choose that with --model paper, "
                 "or leave it out: the default takes any spacing, and weighs drivers itself."
             )
+
+
+def _span(text: object) -> tuple[pd.Timestamp, pd.Timestamp]:
+    dates = str(text).split(":")
+    if len(dates) != 2 or (start := one_date(dates[0])) > (end := one_date(dates[1])):
+        raise InputError("Give what to exclude as two dates in order: 2019-02-28:2019-03-20.")
+    return start, end
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:

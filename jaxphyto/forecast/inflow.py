@@ -128,12 +128,13 @@ def evaporation(
     coldest: np.ndarray, warmest: np.ndarray, day_of_year: np.ndarray, latitude: float
 ) -> np.ndarray:
     """Priestley and Taylor's potential evaporation in mm a day, with radiation as in FAO-56."""
+    coldest, warmest = np.minimum(coldest, warmest), np.maximum(coldest, warmest)
     season, north = 2 * np.pi * day_of_year / 365, np.radians(latitude)
     tilt = 0.409 * np.sin(season - 1.39)
     sunset = np.arccos(np.clip(-np.tan(north) * np.tan(tilt), -1, 1))
     height = sunset * np.sin(north) * np.sin(tilt) + np.cos(north) * np.cos(tilt) * np.sin(sunset)
     above_air = 37.586 * (1 + 0.033 * np.cos(season)) * height  # MJ/m2
-    clearness = np.clip(0.16 * np.sqrt(np.abs(warmest - coldest)) / 0.75, 0.3, 1)
+    clearness = np.clip(0.16 * np.sqrt(warmest - coldest) / 0.75, 0.3, 1)
 
     def saturation(celsius: np.ndarray) -> np.ndarray:
         return 0.6108 * np.exp(17.27 * celsius / (celsius + 237.3))

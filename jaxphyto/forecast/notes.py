@@ -6,20 +6,23 @@ from jaxphyto.forecast.paper import Paper
 from jaxphyto.forecast.site import Site
 
 
-def on_site(site: Site, parameters: pd.DataFrame | None, modelled: str | None) -> list[str]:
-    """`modelled` is the driver that an inflow model forecasts."""
+def on_site(
+    site: Site, parameters: pd.DataFrame | None, asked: list[str], modelled: str | None
+) -> list[str]:
+    """`asked` are the drivers that the user named, and an inflow model forecasts `modelled`."""
     drivers, notes = site.drivers, []
+    empty = [name for name in asked if name not in drivers.past or not drivers.past[name].count()]
     if site.selection is not None:
         notes.append(f"AICc chose the drivers: {', '.join(drivers.past) or 'none'}.")
+    elif empty:
+        notes.append(f"Not used, for lack of earlier values: {', '.join(empty)}.")
     for name, count in drivers.forecast.items():
-        if count:
-            source = "the discharge model" if name == modelled else "its own past"
-            share = (
-                ""
-                if count == drivers.total
-                else f" for {_percent(count / drivers.total)} of its values"
+        if count and name not in (*empty, modelled):
+            share = f" for {_percent(count / drivers.total)} of its values"
+            share *= bool(count < drivers.total)
+            notes.append(
+                f"{name} had no issued forecast{share}, and was forecast from its own past."
             )
-            notes.append(f"{name} had no issued forecast{share}, and was forecast from {source}.")
     for name, count in drivers.clipped.items():
         if count > 0.01 * drivers.total:
             notes.append(
@@ -40,14 +43,18 @@ def on_site(site: Site, parameters: pd.DataFrame | None, modelled: str | None) -
     return notes
 
 
-def on_age(last: pd.Timestamp, issued: pd.Timestamp) -> str:
-    """How old a site's data is, by the clock and by the issue date."""
+def on_latest(observed: pd.Series) -> list[str]:
+    """How old a record is, by the clock and by its last day, and whether its sensor has stuck."""
+    seen, issued = observed.dropna(), observed.index[-1]
+    last = seen.index[-1]
     days = (pd.Timestamp.today() - last).days
-    age = {0: "today", 1: "yesterday"}.get(
-        days, f"{days:,} days ago" if days > 0 else "in the future"
-    )
+    age = f"{days:,} days ago" if days > 0 else "in the future"
+    age = {0: "today", 1: "yesterday"}.get(days, age)
     behind = f", and {_days((issued - last).days)} before the issue date" if last < issued else ""
-    return f"The data ends on {last.date()}, which is {age}{behind}."
+    notes = [f"The data ends on {last.date()}, which is {age}{behind}."]
+    if seen.iloc[-7:].nunique() == 1:
+        notes.append(f"The last 7 values are all {seen.iloc[-1]:g}. Check that the sensor works.")
+    return notes
 
 
 def merged(by_site: dict[str, list[str]]) -> list[str]:
@@ -67,4 +74,4 @@ def _days(count: int) -> str:
 
 
 def _percent(share: float) -> str:
-    return f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.2%}"
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"

@@ -143,7 +143,7 @@ def _ensemble(
         factors = kalman.transition(ar, jnp.ones((len(process), 1)).at[0].add(age))
         rows = factors, forcing, on[0] * draws.sigma_add * process
         states = jax.lax.scan(step, switched(draws.state, on[1]), rows)[1]
-        roots = jnp.maximum(states + on[3] * draws.sigma_obs * sensor, 0)
+        roots = jnp.clip(states + on[3] * draws.sigma_obs * sensor, 0, ceiling)
         return jnp.maximum((roots**2 - calibration[1]) / calibration[0], 0)
 
     runs = jax.vmap(members)(jnp.array(switches))

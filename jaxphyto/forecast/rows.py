@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from jaxphyto.labelled.dates import parse_dates
 from jaxphyto.labelled.names import find, plain_name, units_of
 from jaxphyto.labelled.samples import ROW, Data, as_dataset
 
-SITE = r"(site|station|lake|reservoir|river|location)(_?(id|name|code))?"
+SITE = r"(site|station|lake|reservoir|river|location)(_?(id|name|code|no|number))?"
 ISSUE = r"(issue|reference)_?(date|time|datetime)"
 MEMBER = r"(ensemble_?)?member|ensemble|parameter"
 
@@ -29,6 +29,14 @@ class Rows(NamedTuple):
     table: xr.Dataset
     notes: list[str]
 
+    def kept(self, keep: pd.Series) -> Self:
+        return self._replace(keys=self.keys[keep], values=self.values[keep])
+
+    def cells(self, pattern: str) -> pd.Series | None:
+        """These rows of the first column whose plain name matches."""
+        column = column_like(self.table, pattern)
+        return None if column is None else pd.Series(column.values)[self.keys.index]
+
 
 def dated_rows(data: Data, wanted: Sequence[Variable], required: int) -> Rows:
     """The first `required` of the variables must be there."""
@@ -41,8 +49,9 @@ def dated_rows(data: Data, wanted: Sequence[Variable], required: int) -> Rows:
     if twice := [name for name in found if found.count(name) > 1]:
         raise InputError(f"{twice[0]} is named twice. Give each variable one role.")
     keys = pd.DataFrame({"time": _times(table), "site": ""})
-    if (site := column_like(table, SITE)) is not None:
-        names = pd.Series(site.values).convert_dtypes().astype("string").str.strip()
+    site = column_like(table.drop_vars(found), SITE)
+    if site is not None and (names := pd.Series(site.values).convert_dtypes()).dtype.kind != "f":
+        names = names.astype("string").str.strip()
         keys["site"] = names if names.notna().any() else ""
     if (issue := column_like(table, ISSUE)) is not None:
         keys["issue"] = _dates(issue)
@@ -116,15 +125,22 @@ def _times(table: xr.Dataset) -> pd.Series:
     ]
     if not dated:
         raise InputError(
-            "There is no column of dates. Add one called date, written as year-month-day. "
+            "There is no column of dates. Give one called date, written as year-month-day. "
             f"The data has: {', '.join(map(str, table.variables))}."
         )
-    times = _dates(dated[0])
+    plainest = max(dated, key=lambda each: _date_likeness(plain_name(each.name)))
+    times = _dates(plainest)
     if clocks and times.equals(times.dt.normalize()):
         codes, distinct = pd.factorize(clocks[0].values, use_na_sentinel=False)
         clock = pd.to_datetime(pd.Series(distinct, dtype="string"), format="mixed", errors="coerce")
         times += (clock - clock.dt.normalize()).fillna(pd.Timedelta(0)).to_numpy()[codes]
     return times
+
+
+def _date_likeness(name: str) -> tuple[bool, bool]:
+    """So that "date" wins over "deployment_date", and that over "validated"."""
+    whole = re.fullmatch(r"(sample_?)?(date_?time|date|time_?stamp|time)(_?(utc|local))?", name)
+    return bool(whole), bool(re.search(r"(?<![a-z])(date|time)|(date|time)(?![a-z])", name))
 
 
 def _starts_like(column: xr.DataArray, pattern: str) -> bool:

@@ -26,7 +26,8 @@ CHAINS, DRAWS = 4, 600
 def paper_model(steps: kalman.Steps, sigma_obs: float | None = None) -> None:
     """Eqs. 2 to 5. The priors are in units of the data's root mean squares, so any unit will do."""
     size = jnp.sqrt(jnp.nanmean(jnp.square(steps.observed)))
-    driver_sizes = jnp.sqrt(jnp.mean(jnp.square(steps.drivers), axis=0))
+    real = jnp.greater(steps.elapsed, 0).at[0].set(True)[:, None]  # `sampled` adds idle steps
+    driver_sizes = jnp.sqrt(jnp.mean(jnp.square(steps.drivers), axis=0, where=real))
     slope_sizes = size / jnp.where(driver_sizes > 0, driver_sizes, 1)
     noise = dist.Uniform(SIGMA_RANGE[0] * size, SIGMA_RANGE[1] * size)
 
@@ -42,7 +43,8 @@ def sampled(
     model: Callable, steps: kalman.Steps, sigma_obs: float | None, guess: Draws, seed: int
 ) -> tuple[dict[str, np.ndarray], int]:
     """Each site's chains of draws, and how many diverged. `guess` only sets the starting scales."""
-    length = -(-np.size(steps.observed) // BLOCK) * BLOCK  # idle steps, to share compiled code
+    block = BLOCK if model is paper_model else 1  # idle steps let sites share compiled code
+    length = -(-len(steps.observed) // block) * block
     fills = zip(steps, (np.nan, 0, 0), strict=True)
     steps = kalman.Steps(*(padded(np.asarray(each), length, fill) for each, fill in fills))
     shapes = jax.eval_shape(partial(_latent_sites, model, sigma_obs), steps)

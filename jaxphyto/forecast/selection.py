@@ -6,23 +6,23 @@ import numpy as np
 import pandas as pd
 
 from jaxphyto.core.errors import InputError
+from jaxphyto.forecast.ensemble import FEWEST
 
 _MOST_CANDIDATES = 12
 
 
-def ranked_drivers(after: np.ndarray, before: np.ndarray, drivers: pd.DataFrame) -> pd.DataFrame:
-    """Every subset of `drivers` in Eq. 1, the best first. All are fitted to the same rows."""
+def ranked_drivers(
+    after: np.ndarray, before: np.ndarray, drivers: pd.DataFrame
+) -> pd.DataFrame | None:
+    """Every subset of `drivers` in Eq. 1, the best first, on the same rows. None for too few."""
     names = list(drivers)
     if len(names) > _MOST_CANDIDATES:
         raise InputError(f"Drivers can be selected from at most {_MOST_CANDIDATES}. Name fewer.")
     design = np.column_stack([np.ones_like(before), before, drivers])
     complete = np.isfinite(design).all(axis=1) & np.isfinite(after)
     design, after, count = design[complete], after[complete], int(complete.sum())
-    if count < len(names) + 10:
-        raise InputError(
-            f"Selecting drivers needs {len(names) + 10} pairs of observations a step apart before "
-            f"the first forecast, and there are {count}. Start later, or take a longer step."
-        )
+    if count < len(names) + FEWEST:
+        return None
     sizes = np.where(design.any(axis=0), np.abs(design).max(axis=0), 1)
     rows = []
     for size in range(len(names) + 1):

@@ -22,7 +22,7 @@ SIGMA_RANGE = (0.001, 100.0)  # Eq. 5
 _NODES = 2048
 _WIDENING = 1.6  # nodes to spare on all sides, so that a bloom seldom calls for new ones
 _FREEDOM = 5  # of the Student's t that the nodes follow
-_FEWEST_EFFECTIVE = 200
+_FEWEST_EFFECTIVE = 200.0
 _JITTER = 1e-11  # keeps a constant driver apart from the intercept
 
 

@@ -24,11 +24,12 @@ class Site:
     drivers: Drivers
     engine: Engine
     leads: np.ndarray
+    first: pd.Timestamp  # the earliest issue date that the threshold and the drivers allow
     threshold: float
     selection: pd.DataFrame | None
 
-    def issue_days(self, first: pd.Timestamp, last: pd.Timestamp) -> np.ndarray:
-        days = np.flatnonzero((first <= self.observed.index) & (self.observed.index <= last))
+    def issue_days(self, last: pd.Timestamp) -> np.ndarray:
+        days = np.flatnonzero((self.first <= self.observed.index) & (self.observed.index <= last))
         return days[self.engine.ready[days] & (self.ages(days) <= STALEST)]
 
     def ensembles(self, days: np.ndarray) -> Iterator[tuple[np.ndarray, Ensemble]]:

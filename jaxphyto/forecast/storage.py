@@ -20,6 +20,7 @@ def to_state(forecaster: Any, records: Records, drivers: list[str]) -> State:
         "drivers": drivers,
         "records": vars(records)
         | {
+            "last_day": str(records.last_day.date()),
             "variables": list(map(asdict, records.variables)),
             "sites": [[name, str(table.index[0].date())] for name, table in records.sites.items()],
         },
@@ -39,5 +40,6 @@ def from_state(state: State) -> tuple[dict[str, Any], Records, list[str]]:
         values = state.arrays[f"site_{number}"]
         dates = pd.date_range(first, periods=len(values), name="date")
         sites[name] = pd.DataFrame(values, dates, [each.name for each in variables])
-    records = Records(**saved | {"sites": sites, "variables": variables})
+    last_day = pd.Timestamp(saved["last_day"])
+    records = Records(**saved | {"sites": sites, "variables": variables, "last_day": last_day})
     return settings, records, state.settings["drivers"]

@@ -72,10 +72,9 @@ def with_numbers(table: pd.DataFrame, separator: str) -> pd.DataFrame:
     for name, cells in table.items():  # each distinct cell is read once
         codes[name], distinct = pd.factorize(cells, use_na_sentinel=False)
         cleaned[name] = column = pd.Series(distinct, name=name).str.strip().replace("", None)
-        first = column.take(codes[name]).dropna()[:100]
-        known = first.str.fullmatch(_NUMBER.pattern) | first.str.casefold().isin(_MISSING)
-        if 2 * known.sum() > len(first) and not first.str.casefold().isin(_MISSING).all():
-            cells = column.mask(column.str.lower().isin(_MISSING)).str.replace("\u2212", "-")
+        cells = column.mask(column.str.lower().isin(_MISSING)).str.replace("\u2212", "-")
+        first = cells.take(codes[name]).dropna()[:100]
+        if 2 * first.str.fullmatch(_NUMBER.pattern).sum() > len(first):
             numbers[name] = cells.str.replace(_SPACED_THOUSANDS, r"\1", regex=True)
 
     proofs = {name: _proven_marks(column) for name, column in numbers.items()}

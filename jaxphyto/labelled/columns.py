@@ -79,10 +79,11 @@ class Columns:
         lowest = np.nanmin(array.values)
         high = max(0, np.nanpercentile(array.values, 95), *wanted.percentiles[95:96])
         if lowest < -_SMALL_NEGATIVE * high:
+            row = f" in row {np.nanargmin(array.values) + 1} of the data" * (array.ndim == 1)
             raise InputError(
-                f"{wanted.name} goes down to {lowest:.4g}, too far below zero to be noise (the "
-                f"limit is {-_SMALL_NEGATIVE * high:.4g}). Give it as a positive amount, not as a "
-                "height, anomaly or logarithm, and leave missing values empty."
+                f"{wanted.name} goes down to {lowest:.4g}{row}, too far below zero to be noise "
+                f"(the limit is {-_SMALL_NEGATIVE * high:.4g}). Leave bad values empty, "
+                "and give it as a positive amount, not as a height, anomaly or logarithm."
             )
         self._note(f"Small negative values of {wanted.name} were set to zero: {count:,}.")
         return array.clip(min=0)

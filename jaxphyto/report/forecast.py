@@ -13,7 +13,8 @@ _FEWEST_SCORED = 10
 
 def forecast_page(result: Forecast) -> Page:
     summary, target = result.summary, result.records.target
-    sites, peak = list(summary.site_id.unique()), summary.loc[summary.chance_of_bloom.idxmax()]
+    fresh = summary[summary.data_age_days <= summary.data_age_days.min() + 7]
+    sites, peak = list(summary.site_id.unique()), fresh.loc[fresh.chance_of_bloom.idxmax()]
     units = f" {target.units}" if target.units else ""
     if len(sites) == 1:
         last = summary.iloc[-1]
@@ -23,7 +24,7 @@ def forecast_page(result: Forecast) -> Page:
             f"The chance of passing {peak.threshold:.3g}{units}"
         )
     else:
-        lead = f"Sites forecast: {len(sites)}. The chance of passing a site's bloom threshold"
+        lead = f"Sites forecast: {len(sites)}. Among those with fresh data, the chance of a bloom"
     place = f" at {peak.site_id}" if len(sites) > 1 else ""
     lead += (
         f" is highest{place} on {peak.date.date()}, at {peak.chance_of_bloom:.0%}."
@@ -68,7 +69,7 @@ def hindcast_page(result: Hindcast) -> Page:
         figure = figures.shares_over_time(at_horizons(result.uncertainty), target)
         sections.append(Section("Uncertainty over time", caption, figure))
     first, last = own.issue_date.min().date(), own.issue_date.max().date()
-    lead = f"From {own.issue_date.nunique():,} issue dates, {first} to {last}: {_verdict(result)}"
+    lead = f"Issued from {first} to {last}: {_verdict(result)}"
     return Page(f"Hindcast of {target.name}", lead, result.notes, [*sections, *_sources(result)])
 
 
@@ -90,13 +91,14 @@ def _verdict(result: Hindcast) -> str:
         return "too few forecasts could be scored to judge them."
     typical = scores.groupby("horizon_days")[["skill", "coverage"]].median()
     skills = ", ".join(
-        f"{abs(skill):.0%} {'below' if skill >= 0 else 'above'} at {_ahead(lead)[:-6]}"
+        f"{abs(skill):.0%} {'lower' if skill >= 0 else 'higher'} at {_ahead(lead)[:-6]}"
         for lead, skill in typical.skill.items()
     )
     where = "at the median site, " if scores.site_id.nunique() > 1 else ""
+    beaten = "beat" if typical.skill.mean() >= 0.01 else "did not beat"
     return (
-        f"{where}the error (CRPS) against persistence's was {skills}. The 95% intervals held "
-        f"{typical.coverage.mean():.0%} of observations."
+        f"{where}the model {beaten} persistence. Its error (CRPS) was {skills}. The 95% "
+        f"intervals held {typical.coverage.mean():.0%} of observations."
     )
 
 

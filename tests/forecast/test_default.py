@@ -65,6 +65,8 @@ def test_neon_sites(shared):
     scores = jaxphyto.forecast.scores(table.query("data_age_days == 0"))
     skill = scores.query("period == 'all' and model == 'default'").groupby("horizon_days").skill
     assert skill.count()[7] == 10
+    rmse = scores.query("period == 'all'").set_index(["model", "site_id", "horizon_days"]).rmse
+    assert (rmse["default"] / rmse["persistence"]).max() < 1.5
     assert skill.median()[7] > 0.10
     assert skill.median()[14] > 0.12
 

@@ -80,3 +80,8 @@ def test_beaverdams_inflow_follows_the_authors_with_less_water(shared):
     ours = catchment.history(table, table)[0] * 86400
     assert np.corrcoef(ours, table.tmwb_inflow_m3d)[0, 1] > 0.9
     assert 0.4 < ours.sum() / table.tmwb_inflow_m3d.sum() < 0.8
+
+
+def test_a_first_frost_is_not_floored_at_zero():
+    driver = Driver(pd.Series(np.arange(30.0, 0, -1)), None)
+    assert (driver.continued(np.array([29]), np.full((1, 2, 1), -4.0), np.zeros(441)) == -4).all()

@@ -40,7 +40,7 @@ def days_ahead(lake, days=14, members=1, **drivers):
 )
 def test_nothing_after_an_issue_day_changes_its_forecast(lake, weather, rng, settings):
     day, record = pd.Timestamp("2019-08-20"), lake.copy()
-    record.loc[record.date.between("2019-08-18", "2019-08-24"), [LIGHT, "discharge_cms"]] = np.nan
+    record.loc[record.date.between("2019-08-18", "2019-08-24"), [Y, "discharge_cms"]] = np.nan
 
     def issued(record, future, end):
         result = Forecaster(**settings).fit(record, Y, LIGHT).hindcast("2019-08-10", end, future)
@@ -53,6 +53,7 @@ def test_nothing_after_an_issue_day_changes_its_forecast(lake, weather, rng, set
     later.loc[weather.issue_date > day, [LIGHT, "precip_mm"]] *= 9
     expected = issued(record, weather, "2019-09-10")
     for found in (
+        issued(record.assign(**{Y: record[Y].mask(record.date > day)}), weather, day),
         issued(altered, later, "2019-09-10"),
         issued(record[record.date <= day], weather[weather.issue_date <= day], day),
     ):
@@ -167,9 +168,46 @@ def test_a_long_flat_stretch(lake, model, start):
 
 @both
 def test_all_models_are_scored_on_the_same_dates(lake, model):
-    result = Forecaster(model).fit(lake, Y, exclude=[("2019-06-10", "2019-06-19")])
+    result = Forecaster(model).fit(lake, Y, exclude="2019-06-10:2019-06-19")
     result = result.hindcast("2019-01-01", "2019-07-01")
     assert (result.scores.groupby(["period", "horizon_days"]).forecasts.nunique() == 1).all()
     assert result.table.query("'2019-06-10' <= date <= '2019-06-19'").observed.isna().all()
     assert result.table[VALUES].notna().all(axis=None)
     assert "Days without a forecast: 9." in result.notes
+
+
+def test_a_sudden_bloom_leaves_the_mean_within_reason(lake):
+    record = lake.assign(**{Y: np.r_[lake[Y][:-3], 2, 14, 75]})
+    result = forecast("default", record)
+    assert (result.summary["mean"] < result.summary.upper).all()
+    assert result.members.max() < 6 * 75
+
+
+def test_a_start_in_air_is_outgrown(falling_creek):
+    def crps(first):
+        record = falling_creek.assign(**{Y: falling_creek[Y].mask(falling_creek.index < 30, first)})
+        table = Forecaster().fit(record, Y).hindcast("2019-09-01", "2020-06-15").table
+        return table.query("model == 'default'").crps.mean()
+
+    assert crps(0.001) < 1.1 * crps(falling_creek[Y])
+
+
+def test_a_fresh_issue_beats_one_that_has_nearly_run_out(lake):
+    today, day = lake.date.max(), pd.Timedelta(days=1)
+    old = days_ahead(lake, 1, issue_date=today - 13 * day, **{LIGHT: 10.0})
+    new = days_ahead(lake, issue_date=today + day, **{LIGHT: 150.0})
+    expected = forecast("paper", lake, LIGHT, new.drop(columns="issue_date")).members
+    assert forecast("paper", lake, LIGHT, pd.concat([old, new])).members == pytest.approx(expected)
+
+
+def test_a_driver_that_begins_later_is_left_out_and_named(lake):
+    late = lake.assign(**{LIGHT: lake[LIGHT].where(lake.index > 300)})
+    result = Forecaster("paper").fit(late, Y, LIGHT).hindcast("2019-08-20", "2019-08-20")
+    assert result.notes[1:] == [f"Not used, for lack of earlier values: {LIGHT}."]
+
+
+def test_selection_waits_until_a_young_record_allows_it(lake):
+    forecaster = Forecaster("paper", select_drivers=True, sampler="sequential").fit(
+        lake[:60], Y, LIGHT
+    )
+    assert forecaster.forecast(track_days=365).track_record.table.issue_date.min().day == 12

@@ -4,6 +4,7 @@ import pytest
 
 import jaxphyto
 from jaxphyto import Forecaster, InputError
+from jaxphyto.forecast import WaterBalance
 
 Y = "chla_ugL"
 
@@ -56,9 +57,44 @@ def test_a_site_is_forecast_as_if_it_were_alone(targets, lake):
 
 
 def test_depths_are_not_averaged(targets, lake):
-    deep = targets[::2].assign(depth_m=9.0, observation=99.0)
-    found = record(pd.concat([targets, deep]))
-    np.testing.assert_array_equal(found.sites["A"][Y], lake[Y])
+    later = targets.datetime + pd.Timedelta(minutes=2)
+    both = pd.concat([targets, targets.assign(depth_m=9.0, observation=99.0, datetime=later)])
+    np.testing.assert_array_equal(record(both, level=1.5).sites["A"][Y], lake[Y])
+    with pytest.raises(InputError, match="Choose one with --level"):
+        record(both)
+
+
+def test_other_columns_do_not_mislead(lake):
+    others = {"deployment_date": lake.date[0], "river (m3/s)": lake.discharge_cms}
+    table = pd.DataFrame(others | {"depth_m": np.linspace(1.5, 3, len(lake))}).join(lake)
+    found = record(pd.concat([table, table[:10]]))
+    np.testing.assert_array_equal(found.sites["site"][Y], lake[Y])
+
+
+def test_partial_days_are_left_out_and_a_spike_on_the_last_is_named():
+    times = pd.date_range("2021-06-01", "2021-06-20 23:00", freq="h")
+    readings = pd.DataFrame({"time": times, Y: np.r_[np.ones(len(times) - 1), 500]})
+    found = record(readings[(times.day != 9) | (times.hour > 20)])
+    assert list(found.sites["site"].index[found.sites["site"][Y].isna()].day) == [9]
+    assert any("readings of up to 500" in note for note in found.notes)
+
+
+def test_the_water_balance_refuses_to_average_rain(lake):
+    catchment = WaterBalance("precip_mm", "air_temp_min_C", "air_temp_max_C", 2, 37)
+    noon = lake[["date", "precip_mm"]].assign(date=lake.date + pd.Timedelta(hours=12))
+    with pytest.raises(InputError, match="each day's total"):
+        Forecaster(inflow=catchment).fit(pd.concat([lake, noon]), Y)
+
+
+@pytest.mark.parametrize("spelling", ["%m/%d/%Y %I:%M:%S %p", "%d.%m.%y %H:%M", "%m/%d/%y"])
+def test_dates_as_sondes_write_them(lake, spelling):
+    found = record(lake.assign(date=lake.date.dt.strftime(spelling)))
+    assert found.sites["site"].index.equals(pd.DatetimeIndex(lake.date))
+
+
+def test_a_sensor_may_begin_late(lake, tmp_path):
+    lake.assign(**{Y: lake[Y][200:]}).to_csv(tmp_path / "r.csv", na_rep="NA", index=False)
+    assert len(record(jaxphyto.read(tmp_path / "r.csv")).sites["site"]) == 165
 
 
 def test_history_comes_first_in_the_records_units(lake):
