@@ -6,7 +6,7 @@ from importlib import import_module
 
 import harness
 
-PATHS = ("curve_fits", "ensemble_training", "bling_year", "hindcasts")
+PATHS = ("curve_fits", "ensemble_training", "bling_year", "hindcasts", "habitat_maps")
 HEADER = (
     "path",
     "first call, s",

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Constant": "recovery.law",
     "Forecaster": "forecast.forecaster",
+    "HabitatModel": "habitats.model",
     "InputError": "core.errors",
     "Law": "recovery.law",
     "Light": "core.variables",
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from jaxphyto.core.errors import InputError as InputError
     from jaxphyto.core.variables import Light as Light
     from jaxphyto.forecast.forecaster import Forecaster as Forecaster
+    from jaxphyto.habitats.model import HabitatModel as HabitatModel
     from jaxphyto.io.models import load as load
     from jaxphyto.io.models import save as save
     from jaxphyto.io.reader import read as read

@@ -110,3 +110,13 @@ def test_reservoir_experiments_beat_persistence_at_two_weeks(tmp_path, script):
     )
     assert scores.query("model in ['paper', 'weekly', 'default']").skill.min() > 0
     assert "synthetic" in (tmp_path / "out/report.html").read_text()
+
+
+def test_the_habitat_experiment_scores_pca_beside_the_autoencoder(tmp_path):
+    for name, warmth in (("a", 0), ("b", -3.5)):
+        synthetic.transect(3, warmth).to_csv(tmp_path / f"{name}.csv")
+    files = "--data", "a.csv", "--later", "b.csv"
+    assert "Better by" in python(ROOT / "experiments/north_sea.py", *files, cwd=tmp_path)
+    scores = pd.read_csv(tmp_path / "results/north_sea/scores.csv")
+    assert len(scores) == 6
+    assert scores.rand_index.min() > 0.5

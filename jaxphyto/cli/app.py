@@ -10,11 +10,12 @@ from jaxphyto import __version__
 from jaxphyto.cli.compare import compare
 from jaxphyto.cli.explain import explain
 from jaxphyto.cli.forecast import forecast, hindcast
+from jaxphyto.cli.habitats import habitats
 from jaxphyto.cli.predict import predict
 from jaxphyto.cli.recover import recover
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (recover, explain, forecast, hindcast, predict, compare):
+for command in (recover, explain, forecast, hindcast, habitats, predict, compare):
     app.command(no_args_is_help=True)(command)
 
 
@@ -30,7 +31,7 @@ def _options(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
-    """Growth constants, response curves and forecasts of phytoplankton, from your own files."""
+    """Growth constants, response curves, forecasts and habitats of plankton, from your own files."""
 
 
 def main() -> None:

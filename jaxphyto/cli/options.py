@@ -43,11 +43,29 @@ Shortwave = Annotated[
 Attenuation = Annotated[
     float, Option(help="How fast light fades with depth, per metre.", rich_help_panel=_LIGHT)
 ]
+Taxa = Annotated[
+    list[str] | None, Option(help="A column of plankton density. Repeat for more.", metavar="NAME")
+]
+Volume = Annotated[
+    str | None,
+    Option(help="Of each sample, in the unit that densities are per.", metavar="NUMBER|NAME"),
+]
 Out = Annotated[Path, Option(help="The folder to write.", metavar="DIR", rich_help_panel=_OUTPUT)]
 Overwrite = Annotated[bool, flag("--overwrite", "Replace an earlier result there.", _OUTPUT)]
 Seed = Annotated[
     int, Option(min=0, max=2**32 - 1, help="For all that is random.", rich_help_panel=_OUTPUT)
 ]
+
+
+def numbers_by_name(option: str, texts: list[str] | None) -> dict[str, float]:
+    numbers = {}
+    for text in texts or ():
+        name, _, value = text.rpartition("=")
+        try:
+            numbers[name.strip()] = float(value)
+        except ValueError:
+            raise InputError(f"{option} takes NAME=VALUE with a number, not {text!r}.") from None
+    return numbers
 
 
 def described_light(

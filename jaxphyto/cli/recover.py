@@ -99,7 +99,7 @@ def recover(
             options.described_light(light, mixed_layer_depth, shortwave, attenuation),
             by=by or (),
             loss=loss,
-            fix=dict(map(_fixed_constant, fix or ())),
+            fix=options.numbers_by_name("--fix", fix),
             errors=errors,
             colimitation=colimitation,
             light_cycle=light_cycle,
@@ -131,14 +131,6 @@ def recover(
         return Outcome(report, written, shown, len(result.samples), result.samples.dropped)
 
     run("recover", arguments, files, work)
-
-
-def _fixed_constant(text: str) -> tuple[str, float]:
-    name, _, value = text.rpartition("=")
-    try:
-        return name.strip(), float(value)
-    except ValueError:
-        raise InputError(f"--fix takes NAME=VALUE, such as scale=1.9e-6, not {text!r}.") from None
 
 
 def _prior(text: str) -> tuple[str, tuple[float, float]]:

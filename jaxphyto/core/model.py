@@ -41,7 +41,8 @@ class Model(Protocol):
 
 def require_model(candidate: object, name: str) -> None:
     """Refuse what is no model, such as the result that holds one."""
-    if hasattr(candidate, "hindcast"):
-        raise InputError(f"{name} forecasts from its own record. Use its forecast or hindcast.")
-    if not hasattr(candidate, "predict_rows"):
-        raise InputError(f"{name} is not a model. For a result, use its .model.")
+    if hasattr(candidate, "predict_rows"):
+        return
+    if kind := getattr(candidate, "kind", None):
+        raise InputError(f"{name} is of the kind {kind!r}, which does not predict row by row.")
+    raise InputError(f"{name} is not a model. For a result, use its .model.")

@@ -12,8 +12,8 @@ from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.columns import Columns
 from jaxphyto.labelled.dates import parse_dates
-from jaxphyto.labelled.names import find, plain_name, units_of
-from jaxphyto.labelled.samples import ROW, Data, as_dataset
+from jaxphyto.labelled.names import find, plain_name
+from jaxphyto.labelled.samples import Data, as_table
 
 SITE = r"(site|station|lake|reservoir|river|location)(_?(id|name|code|no|number))?"
 ISSUE = r"(issue|reference)_?(date|time|datetime)"
@@ -40,7 +40,7 @@ class Rows(NamedTuple):
 
 def dated_rows(data: Data, wanted: Sequence[Variable], required: int) -> Rows:
     """The first `required` of the variables must be there."""
-    table = _widened(_flat(data))
+    table = _widened(as_table(data))
     columns, taken = Columns(table, None, set()), []
     for number, variable in enumerate(wanted):
         if number < required or _has_values(table, variable.name):
@@ -69,23 +69,6 @@ def column_like(table: xr.Dataset, pattern: str) -> xr.DataArray | None:
     """The first whose plain name matches."""
     names = (name for name in table.variables if re.fullmatch(pattern, plain_name(name)))
     return next((table[name] for name in names), None)
-
-
-def _flat(data: Data) -> xr.Dataset:
-    """One row for each time, or each site and time."""
-    attrs = getattr(data, "attrs", {})
-    if isinstance(data, pd.DataFrame) and isinstance(data.index, pd.DatetimeIndex):
-        data = data.rename_axis(data.index.name or "date")
-    table = as_dataset(data)
-    if set(table.dims) != {ROW}:
-        if len(table.dims) > 2:
-            raise InputError(
-                "Forecasts need a table, or series at sites. Pick a place on the grid."
-            )
-        frame = table.to_dataframe().reset_index()
-        frame.attrs["units"] = {name: units_of(table[name]) for name in table.data_vars}
-        table = as_dataset(frame)
-    return table.assign_attrs({key: attrs[key] for key in attrs.keys() & {"synthetic"}})
 
 
 def _widened(table: xr.Dataset) -> xr.Dataset:

@@ -18,6 +18,7 @@ _KINDS = {
     "growth": ("jaxphyto.recovery.model", "GrowthModel"),
     "ensemble": ("jaxphyto.response.ensemble", "NeuralEnsemble"),
     "forecaster": ("jaxphyto.forecast.forecaster", "Forecaster"),
+    "habitats": ("jaxphyto.habitats.model", "HabitatModel"),
 }
 
 

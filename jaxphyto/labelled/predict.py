@@ -1,6 +1,6 @@
 """Apply any fitted model to new data."""
 
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.model import Model, require_model
-from jaxphyto.labelled.samples import Data, Samples, take_samples
+from jaxphyto.labelled.samples import Data, Samples, as_dataset, take_samples
 
 
 @overload
@@ -21,6 +21,8 @@ def predict(model: Model, data: Data, *, level: float | None = None) -> pd.DataF
     Variables are found by name and converted to the units that the model was fitted in. Rows
     with gaps give NaN. `attrs` holds the rows used and dropped, and notes on what was done.
     """
+    if getattr(model, "kind", None) == "habitats":  # it needs the whole transect, gaps and all
+        return _mapped(model, data)
     require_model(model, f"A {type(model).__name__}")
     samples = take_samples(data, model.inputs, level)
     if not len(samples):
@@ -42,6 +44,16 @@ def predict(model: Model, data: Data, *, level: float | None = None) -> pd.DataF
     table = pd.DataFrame({name: array.values for name, array in arrays.items()}, index)
     table.attrs = attrs | {"units": {variable.name: variable.units for variable in outputs}}
     return table
+
+
+def _mapped(model: Any, data: Data) -> pd.DataFrame | xr.Dataset:
+    result = model.predict(data)
+    labels, used = result.labels.drop(columns="transect"), int(result.labels.habitat.count())
+    attrs = {"rows_used": used, "rows_dropped": len(labels) - used, "notes": result.notes}
+    if isinstance(data, xr.Dataset):
+        return as_dataset(labels.astype(float)).assign_attrs(attrs)
+    labels.attrs = attrs
+    return labels.set_axis(data.index) if isinstance(data, pd.DataFrame) else labels
 
 
 def _extrapolations(samples: Samples) -> list[str]:

@@ -11,7 +11,7 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.columns import Columns, on_one_grid
-from jaxphyto.labelled.names import find, find_position, is_axis
+from jaxphyto.labelled.names import find, find_position, is_axis, units_of
 
 Data: TypeAlias = pd.DataFrame | xr.Dataset | Mapping[str, Any]
 ROW = "row"  # the one dimension of a table
@@ -98,6 +98,21 @@ def as_dataset(data: Data) -> xr.Dataset:
     # A column that happens to share the dimension's name must not become its index.
     index = xr.Coordinates({ROW: arrays.pop(ROW)} if ROW in arrays else {}, indexes={})
     return xr.Dataset(arrays, index)
+
+
+def as_table(data: Data) -> xr.Dataset:
+    """Along `ROW`: data on one axis or two, such as sites and times, is laid out flat."""
+    attrs = getattr(data, "attrs", {})
+    if isinstance(data, pd.DataFrame) and isinstance(data.index, pd.DatetimeIndex):
+        data = data.rename_axis(data.index.name or "date")
+    table = as_dataset(data)
+    if set(table.dims) != {ROW}:
+        if len(table.dims) > 2:
+            raise InputError("This needs a table, not a grid. Pick a place or a section from it.")
+        frame = table.to_dataframe().reset_index()
+        frame.attrs["units"] = {name: units_of(table[name]) for name in table.variables}
+        table = as_dataset(frame)
+    return table.assign_attrs({key: attrs[key] for key in attrs.keys() & {"synthetic"}})
 
 
 def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = None) -> Samples:

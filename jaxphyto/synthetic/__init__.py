@@ -10,6 +10,7 @@ from jaxphyto.synthetic.surface_ocean import (
     paper_law,
     scenario1,
 )
+from jaxphyto.synthetic.transects import transect
 
 __all__ = [
     "PAPER_CONSTANTS",
@@ -24,5 +25,6 @@ __all__ = [
     "scenario2_rows",
     "scenario3",
     "smooth_field",
+    "transect",
     "weather_forecasts",
 ]

@@ -1,0 +1,142 @@
+"""The tied-weight autoencoder of Plonus et al. (2021), with several starts trained at once."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from flax import nnx
+from jaxtyping import Array, Float
+
+from jaxphyto.core.progress import progress
+from jaxphyto.fitting.splits import random_split
+
+WIDTH, BATCH, EPOCHS, VALIDATION = 100, 38, 15, 0.13
+_LOWEST_RATE, _HIGHEST_RATE = 5e-8, 5e-3
+_TOOTH = 3  # epochs
+_MOST_VALIDATED = 4096
+
+
+class Autoencoder(nnx.Module):
+    """Features to 100 units to 2, and back through the same weights."""
+
+    def __init__(self, features: int, rng: np.random.Generator, starts: int) -> None:
+        def glorot(*shape: int) -> nnx.Param:
+            limit = np.sqrt(6 / sum(shape))
+            return nnx.Param(rng.uniform(-limit, limit, (starts, *shape)).astype(np.float32))
+
+        def zeros(size: int) -> nnx.Param:
+            return nnx.Param(np.zeros((starts, size), np.float32))
+
+        self.outer, self.inner = glorot(features, WIDTH), glorot(WIDTH, 2)
+        self.hidden_bias, self.code_bias = zeros(WIDTH), zeros(2)
+        self.return_bias, self.output_bias = zeros(WIDTH), zeros(features)
+
+    def lean_on(self, components: Float[np.ndarray, "features 2"]) -> None:
+        """Start near these principal components, so that the starts find the same arrangement."""
+        inner = np.linalg.qr(self.inner[...])[0]
+        self.outer = nnx.Param((0.3 * self.outer[...] + components @ inner.mT).astype(np.float32))
+        self.inner = nnx.Param(inner)
+
+    def encode(self, cells: Float[Array, "cells features"]) -> Float[Array, "cells 2"]:
+        hidden = jnp.tanh(cells @ self.outer[...] + self.hidden_bias[...])
+        return hidden @ self.inner[...] + self.code_bias[...]
+
+    def __call__(self, cells: Float[Array, "cells features"]) -> Float[Array, "cells features"]:
+        hidden = jnp.tanh(self.encode(cells) @ self.inner[...].T + self.return_bias[...])
+        return hidden @ self.outer[...].T + self.output_bias[...]
+
+
+class Trained(NamedTuple):
+    """`weights` has a first axis of starts, and the losses are by epoch and start."""
+
+    weights: dict[str, np.ndarray]
+    training: np.ndarray
+    validation: np.ndarray
+    rates: np.ndarray
+
+
+def loss(restored: Array, cells: Array, importance: Array) -> Array:
+    """The sum of each feature's RMSE over the batch, so that no feature is neglected."""
+    return importance @ jnp.sqrt(jnp.mean((restored - cells) ** 2, axis=0) + 1e-12)
+
+
+def sawtooth(epochs: np.ndarray) -> np.ndarray:
+    """The learning rate: it starts at the paper's, and each tooth is lower than the last."""
+    tooth, within = np.divmod(epochs, _TOOTH)
+    rise_and_fall = np.minimum(within / 0.2, (_TOOTH - within) / (_TOOTH - 0.2))
+    return _LOWEST_RATE + _HIGHEST_RATE * 0.7**tooth * rise_and_fall
+
+
+def trained(
+    cells: np.ndarray,
+    importance: np.ndarray,
+    starts: int,
+    batches: int | None,
+    seed: int,
+    guide: np.ndarray | None = None,
+) -> Trained:
+    """An epoch is `batches` batches, or by default one pass. `guide` goes to `lean_on`."""
+    rng, cells = np.random.default_rng(seed), cells.astype(np.float32)
+    held = random_split(len(cells), VALIDATION, rng)
+    training, validation = cells[~held], rng.permutation(cells[held])[:_MOST_VALIDATED]
+    batches = batches or -(-len(training) // BATCH)
+    model = Autoencoder(cells.shape[1], rng, starts)
+    if guide is not None:
+        model.lean_on(guide)
+    graph, weights = nnx.split(model)
+    rates = sawtooth(np.arange(EPOCHS * batches) / batches).reshape(EPOCHS, -1)
+    state, losses = (weights, jax.vmap(optax.scale_by_adam().init)(weights)), []
+    with progress("Training autoencoders", EPOCHS) as advance:
+        for own_rates in rates.astype(np.float32):
+            rows = np.resize(rng.permutation(len(training)), (batches, BATCH))
+            data = training[rows], own_rates, validation, importance.astype(np.float32)
+            state, *own = _epoch(graph, state, *data)
+            losses.append(jax.device_get(own))
+            advance(1)
+    arrays = jax.device_get(nnx.to_pure_dict(state[0]))
+    return Trained(arrays, *np.swapaxes(losses, 0, 1), rates=rates)
+
+
+def encoded(
+    weights: dict[str, np.ndarray], cells: np.ndarray
+) -> Float[np.ndarray, "starts cells 2"]:
+    """In blocks of one shape, so that a cell's code does not depend on its company."""
+    graph, state = nnx.split(Autoencoder(cells.shape[1], np.random.default_rng(0), 1))
+    nnx.replace_by_pure_dict(state, weights)
+    blocks = np.resize(cells.astype(np.float32), (-(-len(cells) // 2048), 2048, cells.shape[1]))
+    return np.hstack([_encode(graph, state, block) for block in blocks])[:, : len(cells)].astype(
+        float
+    )
+
+
+@partial(jax.jit, static_argnums=0)
+@partial(jax.vmap, in_axes=(None, 0, None))
+def _encode(graph: nnx.GraphDef, weights: nnx.State, cells: Array) -> Array:
+    with jax.default_matmul_precision("highest"):
+        return nnx.merge(graph, weights).encode(cells)
+
+
+@partial(jax.jit, static_argnums=0)
+@partial(jax.vmap, in_axes=(None, 0, None, None, None, None))
+def _epoch(
+    graph: nnx.GraphDef,
+    state: tuple,
+    batches: Array,
+    rates: Array,
+    validation: Array,
+    importance: Array,
+) -> tuple[tuple, Array, Array]:
+    def error(weights: nnx.State, cells: Array) -> Array:
+        return loss(nnx.merge(graph, weights)(cells), cells, importance)
+
+    def step(state: tuple, row: tuple[Array, Array]) -> tuple[tuple, Array]:
+        (weights, moments), (batch, rate) = state, row
+        value, slope = jax.value_and_grad(error)(weights, batch)
+        change, moments = optax.scale_by_adam().update(slope, moments)
+        return (optax.tree.add_scale(weights, -rate, change), moments), value
+
+    state, values = jax.lax.scan(step, state, (batches, rates))
+    return state, values.mean(), error(state[0], validation)
