@@ -17,9 +17,9 @@ SETTINGS = [10, 25, 50, 100], [100, 250, 500, 1000, 2500], [0, 0.05, 0.1, 0.2, 0
 
 def rows(quick: bool) -> Iterator[Row]:
     count, repeats = (5000, 1) if quick else (50_000, 3)
-    table = jaxphyto.synthetic.transect(count / 1200, noise=3)
+    table = jaxphyto.synthetic.transect(count / 400, noise=3)
     model = jaxphyto.HabitatModel().fit(table, SENSORS, "depth_m")
-    found = model.map_.cells[:count]
+    found = model.map_.cells[: 3 * count]  # 150,000 is our guess at the paper's size
     cells = found[SENSORS].to_numpy()
     cells = 2 * (cells - cells.min(axis=0)) / np.ptp(cells, axis=0) - 1
 
@@ -35,7 +35,7 @@ def rows(quick: bool) -> Iterator[Row]:
         check,
     )
 
-    codes = found[["code_1", "code_2"]].to_numpy()
+    codes = found[["code_1", "code_2"]][:count].to_numpy().copy()
     ours, seconds, check = timed(_sweep, codes, repeats=repeats), None, ""
     if find_spec("fast_hdbscan"):
         sample = ours.answer.iloc[[7, 52, 98][:repeats]]
@@ -93,7 +93,7 @@ def _separate_fits(codes, settings):
         )
         return silhouette_score(points, fit.fit_predict(points))
 
-    one(settings.iloc[0], codes[::5])  # Numba's compilation is not counted
+    one(settings.iloc[0], codes[::5].copy())  # Numba's compilation is not counted
     return [clocked(partial(one, row, codes)) for row in settings.itertuples()]
 
 

@@ -31,7 +31,7 @@ def _options(
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
-    """Growth constants, response curves, forecasts and habitats of plankton, from your own files."""
+    """Models of plankton, lakes and seagrass, fitted to your own files."""
 
 
 def main() -> None:

@@ -1,6 +1,9 @@
 """The tied-weight autoencoder of Plonus et al. (2021), with several starts trained at once."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import jax
@@ -88,16 +91,32 @@ def trained(
         model.lean_on(guide)
     graph, weights = nnx.split(model)
     rates = sawtooth(np.arange(EPOCHS * batches) / batches).reshape(EPOCHS, -1)
-    state, losses = (weights, jax.vmap(optax.scale_by_adam().init)(weights)), []
-    with progress("Training autoencoders", EPOCHS) as advance:
+    # XLA runs a loop of small steps on one CPU core, so each core gets its share of the starts.
+    parts = np.gcd(starts, os.cpu_count() or 1) if jax.default_backend() == "cpu" else 1
+    shares = (jax.tree.map(itemgetter(own), weights) for own in np.split(np.arange(starts), parts))
+    states, losses = [(each, _first_moments(each)) for each in shares], []
+    with progress("Training autoencoders", EPOCHS) as advance, ThreadPoolExecutor(parts) as pool:
         for own_rates in rates.astype(np.float32):
             rows = np.resize(rng.permutation(len(training)), (batches, BATCH))
             data = training[rows], own_rates, validation, importance.astype(np.float32)
-            state, *own = _epoch(graph, state, *data)
-            losses.append(jax.device_get(own))
+            results = list(pool.map(partial(_finished_epoch, graph, data), states))
+            states = [state for state, _ in results]
+            losses.append(np.hstack([own for _, own in results]))
             advance(1)
-    arrays = jax.device_get(nnx.to_pure_dict(state[0]))
-    return Trained(arrays, *np.swapaxes(losses, 0, 1), rates=rates)
+    arrays = jax.tree.map(lambda *own: np.concatenate(own), *(each[0] for each in states))
+    training_losses, validation_losses = np.swapaxes(losses, 0, 1)
+    return Trained(nnx.to_pure_dict(arrays), training_losses, validation_losses, rates)
+
+
+def _first_moments(weights: nnx.State) -> optax.ScaleByAdamState:
+    """Made in NumPy, since every array that JAX made here would be compiled for."""
+    shapes = jax.eval_shape(jax.vmap(optax.scale_by_adam().init), weights)
+    return jax.tree.map(lambda each: np.zeros(each.shape, each.dtype), shapes)
+
+
+def _finished_epoch(graph: nnx.GraphDef, data: tuple, state: tuple) -> tuple[tuple, list]:
+    state, *losses = _epoch(graph, state, *data)
+    return state, jax.device_get(losses)
 
 
 def encoded(

@@ -81,8 +81,8 @@ def note_on_grid(survey: Survey, cells: pd.DataFrame, labels: pd.DataFrame) -> s
     width, height = survey.sections[0].grid.steps
     along = survey.distance_units or "units of distance"
     note = (
-        f"Profiles: {sum(each.grid.profiles for each in survey.sections):,}. They fill {len(cells):,} "
-        f"cells of {width:g} {along} by {height:g} {survey.columns.depth.units or 'm'}."
+        f"Profiles: {sum(each.grid.profiles for each in survey.sections):,}. They fill "
+        f"{len(cells):,} cells of {width:g} {along} by {height:g} {survey.columns.depth.units or 'm'}."
     )
     if empty := int((labels.transect.notna() & labels.habitat.isna()).sum()):
         note += f" Rows in cells that lack a feature have no habitat: {empty:,}."

@@ -38,7 +38,7 @@ class Landmarks(NamedTuple):
 
 
 def as_paper(codes: np.ndarray, wanted: int | None) -> tuple[Landmarks, pd.DataFrame]:
-    """The labelling with the best silhouette. Its noise, labelled -1, is a habitat like the rest."""
+    """The labelling with the best silhouette. Its noise, labelled -1, is a habitat too."""
     table, labellings = _scored(codes, ["eom"])
     fitting = table.silhouette.where((table.habitats == wanted) | (wanted is None))
     if not fitting.count():

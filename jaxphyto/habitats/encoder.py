@@ -52,7 +52,7 @@ def learned(
 
 
 def evenly(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most so many, spread over all of them. Unlike a fixed stride, this follows no grid line."""
+    """At most so many, spread over them all. Unlike a fixed stride, this follows no grid line."""
     if len(rows) <= most:
         return rows
     within = np.arange(most) * (np.sqrt(5) - 1) / 2 % 1

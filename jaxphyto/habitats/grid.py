@@ -88,7 +88,7 @@ def gradient(field: np.ndarray, axis: int, step: float) -> np.ndarray:
 
 
 def resolution(distance: np.ndarray, depth: np.ndarray, in_km: bool) -> tuple[float, float]:
-    """The paper's 25 m by 1 m if profiles are as close as its, or else a quarter of their spacing."""
+    """The paper's 25 m by 1 m where profiles are close, or else a quarter of their spacing."""
     profile, middles = profiles(distance, depth)
     order = np.lexsort((depth, profile))
     drops = np.diff(depth[order])[np.diff(profile[order]) == 0]

@@ -64,7 +64,7 @@ class HabitatModel:
         distance: str | None = None,
         transect: str | None = None,
     ) -> Self:
-        """`data` is a table, or a list or dict of them. A column `transect` may divide them further.
+        """`data` is a table, or a list or dict of them. A column `transect` may divide them.
 
         A feature is a column's name, or "vertical:NAME" or "horizontal:NAME" for its gradient.
         """

@@ -75,7 +75,7 @@ class HabitatMap:
     def plankton(
         self, taxa: str | Iterable[str], volume: float | str | None = None
     ) -> aggregation.Plankton:
-        """From columns of densities. Lloyd's indices need `volume`: a number, or a column's name."""
+        """From columns of densities. Lloyd's indices need `volume`: a number or a column."""
         columns, volumes = Columns(self.survey.table, None, set()), None
         if isinstance(volume, str):
             volumes = columns.take(Variable(volume, nonnegative=True))[1].to_numpy()

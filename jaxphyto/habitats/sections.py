@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -55,7 +55,7 @@ class Survey(NamedTuple):
 
 def surveyed(data: Transects, wanted: Columnar, steps: tuple[float, float] | None) -> Survey:
     """All transects on grids of one resolution: `steps`, or the coarsest that any needs."""
-    placed, notes, frames, units, start = {}, [], [], {}, 0
+    placed, notes, frames, units, start = {}, list[str](), [], dict[Any, str](), 0
     for source, table in _named(data).items():
         try:
             wanted, values, own_notes = _taken(table, wanted)
@@ -73,7 +73,7 @@ def surveyed(data: Transects, wanted: Columnar, steps: tuple[float, float] | Non
         notes.append(f"Rows without a depth, a place or any sensor were left out: {lost:,}.")
     in_km = wanted.distance is None or wanted.distance.units == "km"
     if steps is None:
-        each = [resolution(*values[:, :2].T, in_km) for _, values in placed.values()]
+        each = [resolution(values[:, 0], values[:, 1], in_km) for _, values in placed.values()]
         steps = max(width for width, _ in each), max(height for _, height in each)
     sections = [
         Section(name, rows, gridded(values[:, 0], values[:, 1], values[:, 2:], steps))
@@ -88,7 +88,7 @@ def _named(data: Transects) -> dict[str, xr.Dataset]:
         data = {str(number): each for number, each in enumerate(data, 1)}
     if isinstance(data, dict) and data and all(isinstance(each, tables) for each in data.values()):
         return {str(name): as_table(each) for name, each in data.items()}
-    return {"": as_table(data)}  # type: ignore[arg-type]
+    return {"": as_table(data)}
 
 
 def _taken(table: xr.Dataset, wanted: Columnar) -> tuple[Columnar, np.ndarray, list[str]]:

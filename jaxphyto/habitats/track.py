@@ -32,7 +32,7 @@ def along_track(latitude: np.ndarray, longitude: np.ndarray, timed: bool) -> np.
 
 
 def profiles(distance: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each sample's cast, or its dive or climb, numbered in order of distance; and those distances."""
+    """Each sample's cast, or its dive or climb, numbered along the track; and where each is."""
     order = np.arange(len(depth)) if _in_sequence(distance) else np.lexsort((depth, distance))
     least = _LEAST_TURN * np.ptp(depth)
     places, place = np.unique(distance, return_inverse=True)

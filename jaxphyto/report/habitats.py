@@ -36,7 +36,7 @@ def page(result: HabitatMap, plankton: Plankton | None, model: HabitatModel | No
         sections += [
             Section(
                 "Plankton",
-                "Each habitat's samples by class of density. Each class reaches to twice its label.",
+                "Each habitat's samples, in classes of density that reach to twice their label.",
                 figures.abundance(plankton),
             ),
             Section(

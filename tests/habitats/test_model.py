@@ -107,7 +107,19 @@ def test_a_column_of_transects_is_a_list_of_them(tow):
         lambda t: t[:112],
         lambda t: t[:112].assign(distance_km=3.0),
     ],
-    ids="negative constant noise spike sparse gap tiny coarse repeated one-dive one-cast".split(),
+    ids=[
+        "negative",
+        "constant",
+        "noise",
+        "spike",
+        "sparse",
+        "gap",
+        "tiny",
+        "coarse",
+        "repeated",
+        "one-dive",
+        "one-cast",
+    ],
 )
 def test_awkward_data_gives_the_same_layers(tow, change):
     table = change(tow)
