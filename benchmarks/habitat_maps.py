@@ -93,7 +93,7 @@ def _separate_fits(codes, settings):
         )
         return silhouette_score(points, fit.fit_predict(points))
 
-    one(settings.iloc[0], codes[::5].copy())  # Numba's compilation is not counted
+    HDBSCAN(min_cluster_size=50, cluster_selection_epsilon=0.1).fit(codes[::5].copy())  # compiles
     return [clocked(partial(one, row, codes)) for row in settings.itertuples()]
 
 

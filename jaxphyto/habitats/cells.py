@@ -79,10 +79,10 @@ def described(survey: Survey, names: list[str]) -> list[Variable]:
 
 def note_on_grid(survey: Survey, cells: pd.DataFrame, labels: pd.DataFrame) -> str:
     width, height = survey.sections[0].grid.steps
-    along = survey.distance_units or "units of distance"
+    along, down = survey.distance_units or "(as given)", survey.columns.depth.units or "m"
     note = (
         f"Profiles: {sum(each.grid.profiles for each in survey.sections):,}. They fill "
-        f"{len(cells):,} cells of {width:g} {along} by {height:g} {survey.columns.depth.units or 'm'}."
+        f"{len(cells):,} cells of {width:g} {along} by {height:g} {down}."
     )
     if empty := int((labels.transect.notna() & labels.habitat.isna()).sum()):
         note += f" Rows in cells that lack a feature have no habitat: {empty:,}."
