@@ -6,7 +6,14 @@ from importlib import import_module
 
 import harness
 
-PATHS = ("curve_fits", "ensemble_training", "bling_year", "hindcasts", "habitat_maps")
+PATHS = (
+    "curve_fits",
+    "ensemble_training",
+    "bling_year",
+    "hindcasts",
+    "habitat_maps",
+    "forest_grid",
+)
 HEADER = (
     "path",
     "first call, s",

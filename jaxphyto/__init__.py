@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `jaxphyto --help` does not wait for JAX.
 _HOMES = {
+    "CascadeForest": "cascade.model",
     "Constant": "recovery.law",
     "Forecaster": "forecast.forecaster",
     "HabitatModel": "habitats.model",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from jaxphyto import forecast as forecast
     from jaxphyto import growth as growth
     from jaxphyto import synthetic as synthetic
+    from jaxphyto.cascade.model import CascadeForest as CascadeForest
     from jaxphyto.core.errors import InputError as InputError
     from jaxphyto.core.variables import Light as Light
     from jaxphyto.forecast.forecaster import Forecaster as Forecaster

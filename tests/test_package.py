@@ -120,3 +120,8 @@ def test_the_habitat_experiment_scores_pca_beside_the_autoencoder(tmp_path):
     scores = pd.read_csv(tmp_path / "results/north_sea/scores.csv")
     assert len(scores) == 6
     assert scores.rand_index.min() > 0.5
+
+
+def test_choosing_by_test_score_flatters(tmp_path):
+    python(ROOT / "experiments/seagrass.py", "--trees", "40", "--splits", "2", cwd=tmp_path)
+    assert pd.read_csv(tmp_path / "results/seagrass/flattery.csv").flattery.mean() > 0

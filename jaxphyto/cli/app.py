@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from jaxphyto import __version__
+from jaxphyto.cli.cascade import cascade
 from jaxphyto.cli.compare import compare
 from jaxphyto.cli.explain import explain
 from jaxphyto.cli.forecast import forecast, hindcast
@@ -15,7 +16,7 @@ from jaxphyto.cli.predict import predict
 from jaxphyto.cli.recover import recover
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (recover, explain, forecast, hindcast, habitats, predict, compare):
+for command in (recover, explain, forecast, hindcast, habitats, cascade, predict, compare):
     app.command(no_args_is_help=True)(command)
 
 

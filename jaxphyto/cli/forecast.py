@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import jaxphyto
 from jaxphyto.cli import options
+from jaxphyto.cli.options import option
 from jaxphyto.cli.runner import Outcome, run
 from jaxphyto.core.errors import InputError
 
@@ -18,37 +19,33 @@ if TYPE_CHECKING:
 _DATA, _PAPER, _INFLOW, _SUBMISSION = "Data", "The paper's model", "Inflow", "Submission"
 
 
-def _option(help: str, panel: str | None = None, metavar: str | None = "NAME") -> Any:
-    return Option(help=help, metavar=metavar, rich_help_panel=panel)
-
-
 File = Annotated[Path, Argument(help="A dated table, or a forecasting challenge's targets.")]
-Target = Annotated[str, _option("The chlorophyll, or another amount.")]
-Driver = Annotated[list[str] | None, _option("Weather or flow that may help. Repeat for more.")]
-Future = Annotated[Path | None, _option("Forecasts of the drivers.", metavar="FILE")]
-Horizon = Annotated[int, _option("The last day ahead.", metavar="DAYS")]
+Target = Annotated[str, option("The chlorophyll, or another amount.")]
+Driver = Annotated[list[str] | None, option("Weather or flow that may help. Repeat for more.")]
+Future = Annotated[Path | None, option("Forecasts of the drivers.", metavar="FILE")]
+Horizon = Annotated[int, option("The last day ahead.", metavar="DAYS")]
 Model = Annotated[Literal["default", "paper"], Option(help="paper is Woelmer et al. (2022).")]
 Threshold = Annotated[
     float | None, Option(help="Where a bloom begins. Default: the 95th percentile so far.")
 ]
-Site = Annotated[list[str] | None, _option("A site to keep, or a name for the only one.", _DATA)]
-History = Annotated[Path | None, _option("Earlier samples.", _DATA, "FILE")]
-HistoryTarget = Annotated[str | None, _option("The target's name there, if it differs.", _DATA)]
+Site = Annotated[list[str] | None, option("A site to keep, or a name for the only one.", _DATA)]
+History = Annotated[Path | None, option("Earlier samples.", _DATA, "FILE")]
+HistoryTarget = Annotated[str | None, option("The target's name there, if it differs.", _DATA)]
 Exclude = Annotated[
-    list[str] | None, _option("Dates to leave out of the fit and the scores.", _DATA, "START:END")
+    list[str] | None, option("Dates to leave out of the fit and the scores.", _DATA, "START:END")
 ]
-Level = Annotated[float | None, _option("The depth to use, of several.", _DATA, "METRES")]
-Step = Annotated[int, _option("Days in one step.", _PAPER, "1|7|14")]
+Level = Annotated[float | None, option("The depth to use, of several.", _DATA, "METRES")]
+Step = Annotated[int, option("Days in one step.", _PAPER, "1|7|14")]
 SelectDrivers = Annotated[bool, options.flag("--select-drivers", "Choose them by AICc.", _PAPER)]
 Sampler = Annotated[
     Literal["auto", "nuts", "sequential"],
-    _option("auto is NUTS for a forecast, and sequential for a hindcast.", _PAPER, None),
+    option("auto is NUTS for a forecast, and sequential for a hindcast.", _PAPER, None),
 ]
-Rain = Annotated[str | None, _option("Daily rain, for --discharge or --catchment.", _INFLOW)]
-Discharge = Annotated[str | None, _option("A gauged inflow, to forecast from rain.", _INFLOW)]
+Rain = Annotated[str | None, option("Daily rain, for --discharge or --catchment.", _INFLOW)]
+Discharge = Annotated[str | None, option("A gauged inflow, to forecast from rain.", _INFLOW)]
 Catchment = Annotated[
     tuple[float, float, str, str] | None,
-    _option(
+    option(
         "For a water balance: area, latitude, and the daily lowest and highest air temperature.",
         _INFLOW,
         "KM2 DEGREES NAME NAME",
@@ -78,11 +75,11 @@ def forecast(
     rain: Rain = None,
     discharge: Discharge = None,
     catchment: Catchment = None,
-    model_id: Annotated[str, _option("Your model's name.", _SUBMISSION)] = "jaxphyto",
+    model_id: Annotated[str, option("Your model's name.", _SUBMISSION)] = "jaxphyto",
     project_id: Annotated[
-        str | None, _option("Default: the file's, or neon4cast.", _SUBMISSION)
+        str | None, option("Default: the file's, or neon4cast.", _SUBMISSION)
     ] = None,
-    variable: Annotated[str | None, _option("The target's name there.", _SUBMISSION)] = None,
+    variable: Annotated[str | None, option("The target's name there.", _SUBMISSION)] = None,
     out: options.Out = Path("results/forecast"),
     overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
@@ -111,8 +108,8 @@ def forecast(
 def hindcast(
     file: File,
     target: Target,
-    start: Annotated[str, _option("The first issue date.", metavar="DATE")],
-    end: Annotated[str, _option("The last issue date.", metavar="DATE")],
+    start: Annotated[str, option("The first issue date.", metavar="DATE")],
+    end: Annotated[str, option("The last issue date.", metavar="DATE")],
     driver: Driver = None,
     future: Future = None,
     horizon: Horizon = 14,
@@ -129,7 +126,7 @@ def hindcast(
     rain: Rain = None,
     discharge: Discharge = None,
     catchment: Catchment = None,
-    model_id: Annotated[str | None, _option("The model's name in the results.")] = None,
+    model_id: Annotated[str | None, option("The model's name in the results.")] = None,
     out: options.Out = Path("results/hindcast"),
     overwrite: options.Overwrite = False,
     seed: options.Seed = 0,

@@ -11,6 +11,10 @@ from jaxphyto.core.errors import InputError
 _LIGHT, _OUTPUT = "Light", "Output"
 
 
+def option(help: str, panel: str | None = None, metavar: str | None = "NAME") -> Any:
+    return Option(help=help, metavar=metavar, rich_help_panel=panel)
+
+
 def flag(name: str, help: str, panel: str | None = None) -> Any:
     """An option that takes no value."""
     return Option(name, help=help, metavar=" ", rich_help_panel=panel)

@@ -134,6 +134,17 @@ class HabitatModel:
         sweep = pd.concat(sweeps, ignore_index=True) if recluster else None
         return self._map(survey, pd.concat(parts), sweep, notes, recluster and len(parts) > 1)
 
+    def predict_table(self, data: Transects) -> pd.DataFrame:
+        """For `jaxphyto.predict`."""
+        result = self.predict(data)
+        labels, used = result.labels.drop(columns="transect"), int(result.labels.habitat.count())
+        labels.attrs = {
+            "rows_used": used,
+            "rows_dropped": len(labels) - used,
+            "notes": result.notes,
+        }
+        return labels
+
     def to_state(self) -> State:
         sensors, depth, distance, transect = self._columns
         settings = {

@@ -19,6 +19,7 @@ _KINDS = {
     "ensemble": ("jaxphyto.response.ensemble", "NeuralEnsemble"),
     "forecaster": ("jaxphyto.forecast.forecaster", "Forecaster"),
     "habitats": ("jaxphyto.habitats.model", "HabitatModel"),
+    "cascade": ("jaxphyto.cascade.model", "CascadeForest"),
 }
 
 

@@ -1,6 +1,6 @@
 """Apply any fitted model to new data."""
 
-from typing import Any, overload
+from typing import overload
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.model import Model, require_model
-from jaxphyto.labelled.samples import Data, Samples, as_dataset, take_samples
+from jaxphyto.labelled.samples import Data, Samples, take_samples
 
 
 @overload
@@ -21,8 +21,8 @@ def predict(model: Model, data: Data, *, level: float | None = None) -> pd.DataF
     Variables are found by name and converted to the units that the model was fitted in. Rows
     with gaps give NaN. `attrs` holds the rows used and dropped, and notes on what was done.
     """
-    if getattr(model, "kind", None) == "habitats":  # it needs the whole transect, gaps and all
-        return _mapped(model, data)
+    if hasattr(model, "predict_table"):  # such a model makes its own use of rows with gaps
+        return _in_kind(model.predict_table(data), data)
     require_model(model, f"A {type(model).__name__}")
     samples = take_samples(data, model.inputs, level)
     if not len(samples):
@@ -46,14 +46,16 @@ def predict(model: Model, data: Data, *, level: float | None = None) -> pd.DataF
     return table
 
 
-def _mapped(model: Any, data: Data) -> pd.DataFrame | xr.Dataset:
-    result = model.predict(data)
-    labels, used = result.labels.drop(columns="transect"), int(result.labels.habitat.count())
-    attrs = {"rows_used": used, "rows_dropped": len(labels) - used, "notes": result.notes}
-    if isinstance(data, xr.Dataset):
-        return as_dataset(labels.astype(float)).assign_attrs(attrs)
-    labels.attrs = attrs
-    return labels.set_axis(data.index) if isinstance(data, pd.DataFrame) else labels
+def _in_kind(rows: pd.DataFrame, data: Data) -> pd.DataFrame | xr.Dataset:
+    """From the rows of `as_table(data)`."""
+    if not isinstance(data, xr.Dataset):
+        return rows.set_axis(data.index) if isinstance(data, pd.DataFrame) else rows
+    attrs, arrays = dict(rows.attrs), {}
+    units = attrs.pop("units", {})
+    for name, column in rows.items():
+        values = column.to_numpy(float, na_value=np.nan).reshape(tuple(data.sizes.values()))
+        arrays[name] = tuple(data.sizes), values, {"units": units[name]} if units.get(name) else {}
+    return xr.Dataset(arrays, data.coords, attrs)
 
 
 def _extrapolations(samples: Samples) -> list[str]:

@@ -2,6 +2,7 @@
 
 from jaxphyto.synthetic.fields import smooth_field
 from jaxphyto.synthetic.lake import reservoir, weather_forecasts
+from jaxphyto.synthetic.meadows import seagrass
 from jaxphyto.synthetic.scenarios import Year, daily_year, scenario2, scenario2_rows, scenario3
 from jaxphyto.synthetic.surface_ocean import (
     PAPER_CONSTANTS,
@@ -24,6 +25,7 @@ __all__ = [
     "scenario2",
     "scenario2_rows",
     "scenario3",
+    "seagrass",
     "smooth_field",
     "transect",
     "weather_forecasts",

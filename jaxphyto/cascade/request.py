@@ -1,0 +1,142 @@
+"""From a table and the names of its columns to a survey and its split."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from jaxphyto.cascade import splits
+from jaxphyto.cascade.columns import Column, filled
+from jaxphyto.cascade.stages import Survey
+from jaxphyto.core.errors import InputError
+from jaxphyto.core.variables import Variable
+from jaxphyto.labelled.columns import Columns
+from jaxphyto.labelled.names import find, find_position, plain_name
+from jaxphyto.labelled.samples import ROW, Data, as_table
+
+_FEWEST_ROWS = 15
+_DEPTH = r"depth|^z$"
+
+
+class Request(NamedTuple):
+    """`rows` are the input's that were used, and `unit` names what the split keeps whole."""
+
+    survey: Survey
+    stages: list[Column]
+    predictors: list[Column]
+    rows: np.ndarray
+    dropped: int
+    test: np.ndarray
+    unit: str
+    notes: list[str]
+
+
+def requested(
+    data: Data,
+    stage_names: list[str],
+    names: list[str],
+    categorical: list[str],
+    stratify: str | None,
+    edges: Sequence[float] | None,
+    group: str | None,
+    seed: int,
+) -> Request:
+    whole = as_table(data)
+    if not stage_names or not names:
+        raise InputError("Name at least one --stage and one --predictor.")
+    found = [find(whole, name).name for name in (*stage_names, *names)]
+    if twice := [name for name in found if found.count(name) > 1]:
+        raise InputError(
+            f"{twice[0]} is named twice. Name it once: later stages get earlier ones anyway."
+        )
+    coded = {find(whole, name).name for name in categorical}
+    stages = [Column.learned(whole, name, "number") for name in stage_names]
+    notes = [str(whole.attrs["synthetic"])] if "synthetic" in whole.attrs else []
+    targets = np.column_stack([each.read(whole, notes) for each in stages])
+    used = np.isfinite(targets).any(axis=1)
+    if group:
+        used &= pd.notna(find(whole, group).values)
+    if dropped := int((~used).sum()):
+        lacking = f"any stage's value or a {group}" if group else "any stage's value"
+        notes.append(f"Rows without {lacking} were left out: {dropped:,}.")
+    if used.sum() < _FEWEST_ROWS:
+        raise InputError(
+            f"Too few rows: forests need {_FEWEST_ROWS}, and {used.sum()} can be used."
+        )
+
+    table, targets = whole.isel({ROW: used}), targets[used]
+    kinds = ["category" if find(table, name).name in coded else None for name in names]
+    predictors = [Column.learned(table, *each) for each in zip(names, kinds, strict=True)]
+    x = np.column_stack([each.read(table, notes) for each in predictors])
+    notes += notes_on_gaps(table, predictors, x)
+    if kinds_of := [f"{c.name} ({len(c.categories)})" for c in predictors if c.levels]:
+        notes.append(f"Taken as categories: {', '.join(kinds_of)}.")
+
+    groups, unit = _groups(table, group, filled(x))
+    if depth := [each.name for each in predictors if re.search(_DEPTH, plain_name(each.name))]:
+        stratify = stratify or depth[0]
+    test = splits.held_rows(groups, _classes(table, stratify, edges), np.random.default_rng(seed))
+    counts = len(np.unique(groups[test])), len(np.unique(groups))
+    notes.append(
+        f"Held out: {counts[0]:,} of {counts[1]:,} {unit}"
+        + f", with {test.sum():,} of {len(test):,} rows" * (unit != "rows")
+        + f", stratified by {stratify}" * bool(stratify)
+        + "."
+        + " Scores from so few vary much with --seed." * (counts[0] < 10)
+    )
+    for stage, values in zip(stages, targets.T, strict=True):
+        _require_enough(stage.name, values, groups, test)
+    levels = np.array([each.levels for each in predictors])
+    survey = Survey(filled(x), levels, targets, None if unit == "rows" else groups)
+    return Request(survey, stages, predictors, np.flatnonzero(used), dropped, test, unit, notes)
+
+
+def notes_on_gaps(table: xr.Dataset, predictors: list[Column], x: np.ndarray) -> list[str]:
+    counts = {
+        each.name: each.gaps(table, own).sum() for each, own in zip(predictors, x.T, strict=True)
+    }
+    gaps = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
+    return [f"Gaps take the median, or are a category of their own: {gaps}."] if gaps else []
+
+
+def _groups(table: xr.Dataset, name: str | None, x: np.ndarray) -> tuple[np.ndarray, str]:
+    if name:
+        groups = Column.learned(table, name, "category").read(table, []).astype(int)
+        if (count := len(np.unique(groups))) < splits.FEWEST_GROUPS:
+            raise InputError(
+                f"{name} has {count} groups, and holding some out needs {splits.FEWEST_GROUPS}. "
+                "Group by something finer."
+            )
+        return groups, f"groups of {name}"
+    axes = [each for each in find_position(table, [ROW]) if each.count()]
+    columns = Columns(table, None, set())
+    positions = [columns.take(Variable(str(axis.name)))[1] for axis in axes]
+    return splits.natural_groups(x, np.column_stack(positions) if len(axes) == 2 else None)
+
+
+def _classes(table: xr.Dataset, name: str | None, edges: Sequence[float] | None) -> np.ndarray:
+    if name is None:
+        if edges:
+            raise InputError("Edges of classes need a column to divide. Name it with --stratify.")
+        return np.zeros(table.sizes[ROW], int)
+    column = Column.learned(table, name)
+    values = column.read(table, [])
+    if column.kind != "number":
+        return pd.factorize(values)[0]
+    numbers = Columns(table, None, set()).take(column.variable)[1].values
+    return splits.classes_of(numbers, bool(re.search(_DEPTH, plain_name(name))), edges)
+
+
+def _require_enough(name: str, values: np.ndarray, groups: np.ndarray, test: np.ndarray) -> None:
+    known = np.isfinite(values)
+    if np.ptp(values[known]) == 0:
+        raise InputError(f"{name} is constant, so there is nothing to predict.")
+    training, tested = known & ~test, (known & test).sum()
+    if training.sum() < 8 or tested < 3 or len(np.unique(groups[training])) < 2:
+        raise InputError(
+            f"{name} has too few values: {training.sum()} to train on, in "
+            f"{len(np.unique(groups[training]))} groups, and {tested} held out. It needs 8, 2, 3."
+        )
