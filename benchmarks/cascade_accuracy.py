@@ -23,7 +23,9 @@ def beside_r(quadrats: pd.DataFrame) -> None:
         theirs = r_forests.one_forest(table, 2, 5)
         print(f"by {group}: R2 {model.metrics_.r2[0]:.3f}, and in R {theirs.r2[0]:.3f}")
     print(
-        model.importance_.merge(theirs.drop(columns="r2"), on="predictor", suffixes=("", "_in_r"))
+        model.importance_.merge(
+            theirs.drop(columns="r2"), on="predictor", suffixes=("", "_in_r")
+        ).to_string()
     )
 
 

@@ -7,6 +7,7 @@ category as the mean target in its own bootstrap sample, so that unseen rows sta
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from math import comb
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -61,6 +62,8 @@ def grown(
     categorical = np.flatnonzero(task.levels)
     codes = task.x[:, categorical].astype(int) + _firsts(task.levels)[categorical]
     total, everyone = task.levels.sum(), np.arange(len(task.y))
+    width = len(task.levels)
+    stopping = np.array([comb(even, mtry) / comb(width, mtry) for even in range(width + 1)])
 
     def batch(first: int) -> Result:
         state, trees = np.random.RandomState([plan.seed, first]), []
@@ -75,7 +78,8 @@ def grown(
                 own, y = codes[drawn].ravel(), task.y[drawn]
                 sums = np.bincount(own, y.repeat(len(categorical)), total)
                 means = (sums / np.maximum(np.bincount(own, None, total), 1)).astype(np.float32)
-                grower.fit(_seen(task.x[drawn], task.levels, means), y, check_input=False)
+                x = _seen(task.x[drawn], task.levels, means)
+                _stop_as_r_does(grower.fit(x, y, check_input=False).tree_, x, stopping, state)
                 if plan.judged is None:
                     judged = everyone[np.bincount(drawn, None, len(everyone)) == 0]
                 else:
@@ -155,6 +159,24 @@ def with_importance(
     batches = list(grown(task, plan, mtry, nodesize, rises))
     trees = [tree for own, _ in batches for tree in own]
     return trees, np.array([each for _, own in batches for each in own])
+
+
+def _stop_as_r_does(
+    nodes: Any, x: np.ndarray, stopping: np.ndarray, state: np.random.RandomState
+) -> None:
+    """R ends a branch if the predictors that it drew are all constant there, where scikit-learn
+    draws on. So cut each fork with the chance of that, which `stopping` has by their number."""
+    left, draws = nodes.children_left, nodes.n_node_samples
+    ordered = x[
+        nodes.apply(x).argsort()
+    ]  # nodes are numbered depth first, so each is a run of rows
+    changes = np.zeros(x.shape, np.int32)
+    np.cumsum(ordered[1:] != ordered[:-1], axis=0, out=changes[1:])
+    forks = (left >= 0).nonzero()[0]
+    first = (draws * (left < 0)).cumsum()[forks]
+    even = (changes[first] == changes[first + draws[forks] - 1]).sum(axis=1)
+    cut = forks[state.random_sample(len(forks)) < stopping[even]]
+    left[cut] = nodes.children_right[cut] = -1
 
 
 def _firsts(levels: np.ndarray) -> np.ndarray:

@@ -63,3 +63,11 @@ def test_trees_return_from_arrays_unless_malformed(task, name, value):
     arrays[name][0] = value
     with pytest.raises(ValueError, match="malformed"):
         storage.from_arrays(arrays, task.levels)
+
+
+def test_a_branch_ends_as_often_as_r_would_draw_only_constants(task):
+    x = task.x * np.array([1, 0, 0], np.float32)
+    trees = with_importance(task._replace(x=x), whole(task, 600), 2, 100)[0]
+    assert np.mean([tree.nodes.children_left[0] < 0 for tree in trees]) == pytest.approx(
+        1 / 3, abs=0.06
+    )
