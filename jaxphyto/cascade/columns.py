@@ -13,9 +13,7 @@ from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.columns import Columns
 from jaxphyto.labelled.names import find
 
-_YES_NO = dict.fromkeys(["yes", "y", "true", "1"], 1.0) | dict.fromkeys(
-    ["no", "n", "false", "0"], 0.0
-)
+_YES_NO = dict.fromkeys(["y", "true", "1"], "yes") | dict.fromkeys(["n", "false", "0"], "no")
 _GAPS = ["", "na", "n/a", "nan"]
 
 
@@ -36,17 +34,19 @@ class Column:
     @classmethod
     def learned(cls, table: xr.Dataset, name: str, kind: str | None = None) -> Self:
         array = find(table, name)
-        words = (
-            _words(array).dropna() if array.dtype.kind not in "fiu" or kind == "category" else None
-        )
-        if words is not None and words.empty:
+        cells = words(array)
+        if (seen := cells.dropna()).empty:
             raise InputError(f"{name} has no values: all are missing. Choose another variable.")
-        if words is not None and kind != "number":
-            if kind is None and words.isin(_YES_NO).all():
-                return cls(Variable(name), "yes/no", float(words.map(_YES_NO).median()))
-            if kind or pd.to_numeric(words, errors="coerce").notna().mean() < 0.8:
-                seen = sorted(set(_words(array).fillna("")))
-                return cls(Variable(name, label=True), "category", categories=seen)
+        if kind != "number":
+            answers = seen.isin(["yes", "no"])
+            numeric = pd.to_numeric(_text(array), errors="coerce").notna()
+            ticks = seen.nunique() == 1 and len(seen) < len(cells)  # a box that is ticked or blank
+            if not (kind or ticks) and answers.all():
+                return cls(Variable(name), "yes/no", float((seen == "yes").mean() > 0.5))
+            if kind or ticks or numeric.sum() < 0.8 * len(seen):
+                return cls(
+                    Variable(name, label=True), "category", categories=sorted(set(cells.fillna("")))
+                )
         variable, numbers = Columns(table, None, set()).take(Variable(name))
         known = numbers.values[np.isfinite(numbers.values)]
         low, centre, high = np.percentile(known, [25, 50, 75])
@@ -65,15 +65,16 @@ class Column:
         """Scaled numbers with NaN in their gaps, or codes."""
         array = find(table, self.name)
         if self.kind == "category":
-            codes = pd.Index(self.categories).get_indexer(_words(array).fillna(""))
+            codes = pd.Index(self.categories).get_indexer(words(array).fillna(""))
             return np.where(codes < 0, len(self.categories), codes).astype(float)
         if _empty(array):
             return np.full(array.size, np.nan)
         if self.kind == "yes/no":
-            words = _words(array)
-            if len(odd := words[words.notna() & ~words.isin(_YES_NO)]):
+            cells = words(array)
+            numbers = pd.to_numeric(cells.replace({"yes": "1", "no": "0"}), errors="coerce")
+            if len(odd := cells[numbers.isna() & cells.notna()]):
                 raise InputError(f"{self.name} must be yes or no, but holds {odd.iloc[0]!r}.")
-            return words.map(_YES_NO).to_numpy(float, na_value=np.nan) - self.centre
+            return numbers.to_numpy(float, na_value=np.nan) - self.centre
         columns = Columns(table, None, set())
         values = columns.take(self.variable)[1].values
         notes += columns.notes
@@ -85,7 +86,7 @@ class Column:
     def gaps(self, table: xr.Dataset, values: np.ndarray) -> np.ndarray:
         """Which of the `values` that were read from `table` were missing."""
         if self.kind == "category":
-            return _words(find(table, self.name)).isna().to_numpy()
+            return words(find(table, self.name)).isna().to_numpy()
         return np.isnan(values)
 
 
@@ -95,10 +96,14 @@ def filled(values: np.ndarray) -> np.ndarray:
 
 
 def _empty(array: xr.DataArray) -> bool:
-    return bool((pd.isna(array.values) if array.dtype.kind == "f" else _words(array).isna()).all())
+    return bool((pd.isna(array.values) if array.dtype.kind == "f" else words(array).isna()).all())
 
 
-def _words(array: xr.DataArray) -> pd.Series:
-    """Without regard to case or outer spaces, and with 1.0 as 1."""
-    words = pd.Series(array.values).astype("string").str.strip().str.lower()
-    return words.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True).mask(words.isin(_GAPS))
+def words(array: xr.DataArray) -> pd.Series:
+    """Without regard to case, outer spaces or the spelling of yes and no, and with 2.0 as 2."""
+    return _text(array).replace(_YES_NO)
+
+
+def _text(array: xr.DataArray) -> pd.Series:
+    cells = pd.Series(array.values).astype("string").str.strip().str.lower()
+    return cells.str.removesuffix(".0").mask(cells.isin(_GAPS))

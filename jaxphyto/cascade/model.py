@@ -20,6 +20,8 @@ from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.names import listed
 from jaxphyto.labelled.samples import Data, as_table
 
+_IMPORTANT = 0.3  # the square root of a predictor's importance over the greatest
+
 
 class Stage(NamedTuple):
     target: Column
@@ -107,20 +109,21 @@ class CascadeForest:
         notes += notes_on_gaps(table, self._predictors, raw)
         x = filled(raw[used])
         reasons = unfamiliar(x, self._known, self._predictors, self._weights)
+        for each, weight, own in zip(self._predictors, self._weights, gaps, strict=True):
+            if weight > _IMPORTANT and not each.levels:
+                reasons[f"a gap in {each.name}"] = own[used]
         for number, (target, trees, interval) in enumerate(self._stages):
             guess = predicted(trees, x, self._levels(number))
-            x, floor = (
-                filled(np.column_stack([x, guess])),
-                0 if target.variable.percentiles[0] >= 0 else -np.inf,
-            )
+            x = filled(np.column_stack([x, guess]))
+            floor = 0 if target.variable.percentiles[0] >= 0 else -np.inf
             values = target.undo(np.vstack([guess, interval.around(guess)])).clip(floor)
             for suffix, own in zip(("predicted", "lower", "upper"), values, strict=True):
-                columns[f"{target.name}_{suffix}"], units[f"{target.name}_{suffix}"] = (
-                    own,
-                    target.variable.units,
-                )
+                name = f"{target.name}_{suffix}"
+                columns[name], units[name] = own, target.variable.units
         columns["unfamiliar"] = pd.array(np.any(list(reasons.values()), axis=0))
-        if causes := ", ".join(f"{why} {own.sum():,}" for why, own in reasons.items() if own.any()):
+        if causes := ", ".join(
+            f"{why} ({own.sum():,})" for why, own in reasons.items() if own.any()
+        ):
             notes.append(f"Rows marked unfamiliar, for which the intervals may not hold: {causes}.")
 
         result = pd.DataFrame(columns, np.flatnonzero(used)).reindex(range(len(used)))
@@ -137,8 +140,11 @@ class CascadeForest:
             own = storage.to_arrays(trees) | interval._asdict()
             arrays |= {f"stage{number}_{name}": each for name, each in own.items()}
         search = self._search()
+        numbers = {"trees": int(self.trees), "random_state": int(self.random_state)}
         settings = {
-            "settings": asdict(self) | {"mtry": search.mtries, "nodesize": search.nodesizes},
+            "settings": asdict(self)
+            | {"mtry": search.mtries, "nodesize": search.nodesizes}
+            | numbers,
             "predictors": list(map(asdict, self._predictors)),
             "targets": [asdict(each.target) for each in self._stages],
         }
@@ -156,9 +162,13 @@ class CascadeForest:
             for name in ("predictors", "targets")
         )
         model._known, model._weights, model._stages = arrays["known"], arrays["weights"], []
+        if not model._known.shape[1:] == model._weights.shape == (len(model._predictors),):
+            raise ValueError("the known sites do not match the predictors")
         for number, target in enumerate(targets):
             own = {name.removeprefix(f"stage{number}_"): each for name, each in arrays.items()}
             interval = Interval(*(own[name] for name in Interval._fields))
+            if not (np.isfinite(interval).all() and (interval.widths > 0).all()):
+                raise ValueError("an interval is malformed")
             model._stages.append(
                 Stage(target, storage.from_arrays(own, model._levels(number)), interval)
             )
@@ -185,7 +195,8 @@ class CascadeForest:
                     0, 0
                 ]
                 rows &= np.isfinite(guess)
-                interval = Interval.calibrated(guess[rows], task.y[rows])
+                sites = None if survey.groups is None else len(np.unique(survey.groups[rows]))
+                interval = Interval.calibrated(guess[rows], task.y[rows], sites)
                 self._stages.append(Stage(request.stages[number], trees, interval))
                 guesses = np.column_stack([guesses, guess])
                 advance(1)
@@ -199,6 +210,6 @@ class CascadeForest:
         mtries, nodesizes = np.ravel(self.mtry).tolist(), np.ravel(self.nodesize).tolist()
         if not all(isinstance(each, int) and each >= 1 for each in mtries + nodesizes):
             raise InputError("mtry and nodesize must be whole numbers from 1 up.")
-        if self.trees not in range(20, 20_001):
+        if not isinstance(self.trees, int | np.integer) or not 20 <= self.trees <= 20_000:
             raise InputError("Grow from 20 to 20,000 trees.")
         return Search(self.trees, mtries, nodesizes, self.tune == "test", self.random_state)

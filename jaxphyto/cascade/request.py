@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from jaxphyto.cascade import splits
-from jaxphyto.cascade.columns import Column, filled
+from jaxphyto.cascade.columns import Column, filled, words
 from jaxphyto.cascade.stages import Survey
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
@@ -18,6 +18,7 @@ from jaxphyto.labelled.names import find, find_position, plain_name
 from jaxphyto.labelled.samples import ROW, Data, as_table
 
 _FEWEST_ROWS = 15
+_SINGLE_ROWS = "If rows are independent, give a column that numbers them as --group."
 _DEPTH = r"depth|^z$"
 
 
@@ -53,14 +54,16 @@ def requested(
             f"{twice[0]} is named twice. Name it once: later stages get earlier ones anyway."
         )
     coded = {find(whole, name).name for name in categorical}
+    if stray := coded - set(found[len(stage_names) :]):
+        raise InputError(f"{stray.pop()} is marked categorical, but is no --predictor.")
     stages = [Column.learned(whole, name, "number") for name in stage_names]
     notes = [str(whole.attrs["synthetic"])] if "synthetic" in whole.attrs else []
     targets = np.column_stack([each.read(whole, notes) for each in stages])
     used = np.isfinite(targets).any(axis=1)
     if group:
-        used &= pd.notna(find(whole, group).values)
+        used &= words(find(whole, group)).notna().to_numpy()
     if dropped := int((~used).sum()):
-        lacking = f"any stage's value or a {group}" if group else "any stage's value"
+        lacking = f"any stage's value, or without {group}," if group else "any stage's value"
         notes.append(f"Rows without {lacking} were left out: {dropped:,}.")
     if used.sum() < _FEWEST_ROWS:
         raise InputError(
@@ -72,20 +75,27 @@ def requested(
     predictors = [Column.learned(table, *each) for each in zip(names, kinds, strict=True)]
     x = np.column_stack([each.read(table, notes) for each in predictors])
     notes += notes_on_gaps(table, predictors, x)
+    if unique := [each.name for each in predictors if each.levels > max(len(x) * 0.6, 30)]:
+        raise InputError(
+            f"{unique[0]} is text or dates that hardly repeat. Make it a number, or leave it out."
+        )
     if kinds_of := [f"{c.name} ({len(c.categories)})" for c in predictors if c.levels]:
         notes.append(f"Taken as categories: {', '.join(kinds_of)}.")
 
     groups, unit = _groups(table, group, filled(x))
     if depth := [each.name for each in predictors if re.search(_DEPTH, plain_name(each.name))]:
         stratify = stratify or depth[0]
-    test = splits.held_rows(groups, _classes(table, stratify, edges), np.random.default_rng(seed))
+    classes = _classes(table, stratify, edges)
+    test = splits.held_rows(groups, classes, np.random.default_rng(seed))
+    divided = (np.unique(classes, return_counts=True)[1] > 1).sum() > 1
     counts = len(np.unique(groups[test])), len(np.unique(groups))
     notes.append(
         f"Held out: {counts[0]:,} of {counts[1]:,} {unit}"
         + f", with {test.sum():,} of {len(test):,} rows" * (unit != "rows")
-        + f", stratified by {stratify}" * bool(stratify)
+        + (f", stratified by {stratify}" if divided else ", unstratified")
         + "."
         + " Scores from so few vary much with --seed." * (counts[0] < 10)
+        + f" {_SINGLE_ROWS}" * ("identical" in unit and 3 * counts[1] < len(test))
     )
     for stage, values in zip(stages, targets.T, strict=True):
         _require_enough(stage.name, values, groups, test)
@@ -95,11 +105,16 @@ def requested(
 
 
 def notes_on_gaps(table: xr.Dataset, predictors: list[Column], x: np.ndarray) -> list[str]:
-    counts = {
-        each.name: each.gaps(table, own).sum() for each, own in zip(predictors, x.T, strict=True)
-    }
-    gaps = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
-    return [f"Gaps take the median, or are a category of their own: {gaps}."] if gaps else []
+    notes = []
+    for categorical, fate in enumerate(("take the median", "are a category")):
+        counts = {
+            each.name: each.gaps(table, own).sum()
+            for each, own in zip(predictors, x.T, strict=True)
+            if bool(each.levels) == categorical
+        }
+        if gaps := ", ".join(f"{name} ({count:,})" for name, count in counts.items() if count):
+            notes.append(f"Gaps that {fate}: {gaps}.")
+    return notes
 
 
 def _groups(table: xr.Dataset, name: str | None, x: np.ndarray) -> tuple[np.ndarray, str]:
@@ -110,11 +125,17 @@ def _groups(table: xr.Dataset, name: str | None, x: np.ndarray) -> tuple[np.ndar
                 f"{name} has {count} groups, and holding some out needs {splits.FEWEST_GROUPS}. "
                 "Group by something finer."
             )
-        return groups, f"groups of {name}"
+        return groups, f"groups of {name}" if count < len(groups) else "rows"
     axes = [each for each in find_position(table, [ROW]) if each.count()]
     columns = Columns(table, None, set())
     positions = [columns.take(Variable(str(axis.name)))[1] for axis in axes]
-    return splits.natural_groups(x, np.column_stack(positions) if len(axes) == 2 else None)
+    groups, unit = splits.natural_groups(x, np.column_stack(positions) if len(axes) == 2 else None)
+    if (count := len(np.unique(groups))) < splits.FEWEST_GROUPS:
+        raise InputError(
+            f"The rows come from {count} {unit}, and holding some out needs "
+            f"{splits.FEWEST_GROUPS}. {_SINGLE_ROWS}"
+        )
+    return groups, unit
 
 
 def _classes(table: xr.Dataset, name: str | None, edges: Sequence[float] | None) -> np.ndarray:
@@ -123,20 +144,19 @@ def _classes(table: xr.Dataset, name: str | None, edges: Sequence[float] | None)
             raise InputError("Edges of classes need a column to divide. Name it with --stratify.")
         return np.zeros(table.sizes[ROW], int)
     column = Column.learned(table, name)
-    values = column.read(table, [])
     if column.kind != "number":
-        return pd.factorize(values)[0]
+        return pd.factorize(column.read(table, []))[0]
     numbers = Columns(table, None, set()).take(column.variable)[1].values
     return splits.classes_of(numbers, bool(re.search(_DEPTH, plain_name(name))), edges)
 
 
 def _require_enough(name: str, values: np.ndarray, groups: np.ndarray, test: np.ndarray) -> None:
     known = np.isfinite(values)
-    if np.ptp(values[known]) == 0:
-        raise InputError(f"{name} is constant, so there is nothing to predict.")
-    training, tested = known & ~test, (known & test).sum()
-    if training.sum() < 8 or tested < 3 or len(np.unique(groups[training])) < 2:
+    training, tested = known & ~test, known & test
+    if training.sum() < 8 or tested.sum() < 3 or len(np.unique(groups[training])) < 2:
         raise InputError(
-            f"{name} has too few values: {training.sum()} to train on, in "
-            f"{len(np.unique(groups[training]))} groups, and {tested} held out. It needs 8, 2, 3."
+            f"{name} has too few values: {training.sum()} to train on and {tested.sum()} held out. "
+            "It needs 8 from more than one group, and 3 held out."
         )
+    if not (np.ptp(values[training]) and np.ptp(values[tested])):
+        raise InputError(f"{name} is constant on one side of the split, so it cannot be scored.")

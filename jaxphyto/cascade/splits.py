@@ -6,33 +6,44 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
+from jaxphyto.fitting.blocks import on_globe
+
+_SAME_PLACE = 0.02  # km
 TEST_SHARE, FOLDS = 0.3, 5
 FEWEST_GROUPS = 5
 DEPTH_EDGES = (5, 10, 15, 20, 25)  # the paper's classes, in metres
 
 
 def natural_groups(x: np.ndarray, positions: np.ndarray | None) -> tuple[np.ndarray, str]:
-    """Rows that share their position or all their predictors, and a name for that unit.
+    """Rows that share their place or all their predictors, and a name for that unit.
 
-    Predictors that repeat by chance could chain all positions into one, and then yield to them.
+    Predictors that repeat by chance could chain all places into one, and then yield to them.
     """
-    alike = np.unique(x, axis=0, return_inverse=True)[1]
-    choices = [(alike, "sets of identical predictors")]
-    if positions is not None:
-        placed = np.isfinite(positions).all(axis=1)
-        places = np.unique(np.nan_to_num(positions), axis=0, return_inverse=True)[1]
-        places = np.unique(np.where(placed, places, -1 - alike), return_inverse=True)[1]
-        size = places.max() + alike.max() + 2
-        links = coo_array((np.ones(len(x)), (places, places.max() + 1 + alike)), (size, size))
-        joined = connected_components(links, directed=False)[1][places]
-        if np.bincount(joined).max() <= max(len(x) / 5, np.bincount(places).max()):
-            choices.insert(0, (joined, "positions"))
-        choices.insert(-1, (places, "positions"))
-    for groups, name in choices:
-        if (count := len(np.unique(groups))) >= FEWEST_GROUPS:
-            return groups, name if count < len(x) else "rows"
-    return np.arange(len(x)), "rows"
+    groups, name = np.unique(x, axis=0, return_inverse=True)[1], "sets of identical predictors"
+    if positions is not None and (places := _places(positions, groups)).max() + 1 < len(x):
+        joined = _components(places, places.max() + 1 + groups)[places]
+        largest = max(len(x) / 5, np.bincount(places).max())
+        groups, name = joined if np.bincount(joined).max() <= largest else places, "positions"
+    return groups, name if len(np.unique(groups)) < len(x) else "rows"
+
+
+def _places(positions: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
+    """Fixes as close as those of one site's visits are one place, unless all are that close."""
+    placed = np.isfinite(positions).all(axis=1)
+    distinct, own = np.unique(np.nan_to_num(positions), axis=0, return_inverse=True)
+    pairs = KDTree(on_globe(*distinct.T)).query_pairs(_SAME_PLACE, output_type="ndarray")
+    near = _components(*np.vstack([pairs, [len(distinct) - 1] * 2]).T)[own]
+    places = near if len(np.unique(near[placed])) >= FEWEST_GROUPS else own
+    return np.unique(np.where(placed, places, -1 - otherwise), return_inverse=True)[1]
+
+
+def _components(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    size = max(one.max(), other.max()) + 1
+    return connected_components(coo_array((np.ones(len(one)), (one, other)), (size, size)), False)[
+        1
+    ]
 
 
 def classes_of(values: np.ndarray, is_depth: bool, edges: Sequence[float] | None) -> np.ndarray:

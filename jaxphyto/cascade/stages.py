@@ -57,7 +57,8 @@ class Search(NamedTuple):
 
     def grid(self, predictors: int, rows: int) -> tuple[list[int], list[int]]:
         """The paper's 3-12 for 18 predictors, in proportion; and its 1-10, with more by default."""
-        mtries = self.mtries or np.rint(np.arange(3, 13) * predictors / 18).astype(int)
+        least, most = round(predictors / 6), -(-2 * predictors // 3)
+        mtries = self.mtries or range(least, most + 1, (most - least) // 12 + 1)
         larger = [] if self.by_test else [15 * 2**n for n in range(16) if 15 * 2**n < rows]
         nodesizes = self.nodesizes or [*range(1, 11), *larger]
         return np.unique(np.clip(mtries, 1, predictors)).tolist(), np.unique(nodesizes).tolist()

@@ -24,7 +24,8 @@ def to_arrays(trees: Sequence[Tree]) -> dict[str, np.ndarray]:
 def from_arrays(arrays: dict[str, np.ndarray], levels: np.ndarray) -> list[Tree]:
     """Raises ValueError unless every path ends at a leaf of its own tree."""
     counts, left, right = arrays["nodes"], arrays["children_left"], arrays["children_right"]
-    if counts.min() < 1 or counts.sum() != len(left):
+    whole = all(each.dtype.kind == "i" for each in (counts, left, right, arrays["feature"]))
+    if not whole or counts.min() < 1 or counts.sum() != len(left):
         raise ValueError("the trees' sizes do not match their nodes")
     size = counts.repeat(counts)
     place = np.arange(len(left)) - (counts.cumsum() - counts).repeat(counts)

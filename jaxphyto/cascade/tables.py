@@ -13,7 +13,7 @@ def tested(request: Request, choices: list[Choice]) -> pd.DataFrame:
     parts, known = [], np.isfinite(request.survey.targets) & request.test[:, None]
     for choice in choices:
         stage, rows = request.stages[choice.stage], known[:, : choice.stage + 1].all(axis=1)
-        if rows.sum() < 3:
+        if rows.sum() < min(10, known[:, choice.stage].sum()):
             if choice.upstream == "observed":
                 continue
             rows = known[:, choice.stage]

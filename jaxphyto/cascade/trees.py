@@ -77,7 +77,8 @@ def grown(
                 drawn = pool[state.randint(len(pool), size=len(pool))]
                 own, y = codes[drawn].ravel(), task.y[drawn]
                 sums = np.bincount(own, y.repeat(len(categorical)), total)
-                means = (sums / np.maximum(np.bincount(own, None, total), 1)).astype(np.float32)
+                counts = np.bincount(own, None, total)
+                means = np.where(counts, sums / np.maximum(counts, 1), y.mean()).astype(np.float32)
                 x = _seen(task.x[drawn], task.levels, means)
                 _stop_as_r_does(grower.fit(x, y, check_input=False).tree_, x, stopping, state)
                 if plan.judged is None:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.optimize import nnls
 from scipy.spatial import KDTree
+from scipy.special import ndtri, stdtrit
 
 from jaxphyto.cascade.columns import Column
 
@@ -21,7 +22,7 @@ class Interval(NamedTuple):
     quantiles: np.ndarray
 
     @classmethod
-    def calibrated(cls, predicted: np.ndarray, observed: np.ndarray) -> Self:
+    def calibrated(cls, predicted: np.ndarray, observed: np.ndarray, groups: int | None) -> Self:
         """From predictions that saw neither their rows nor the true upstream values."""
         errors, ends = observed - predicted, np.array([predicted.min(), predicted.max()])
         along = np.interp(predicted, ends, [0, 1])
@@ -32,6 +33,8 @@ class Interval(NamedTuple):
         quantiles = np.quantile(
             errors / np.interp(predicted, ends, widths), sides, method="weibull"
         )
+        if groups:  # rows of one site are not independent, so widen as Student would for the sites
+            quantiles *= stdtrit(groups - 1, sides[1]) / ndtri(sides[1]) * np.sqrt(1 + 1 / groups)
         return cls(ends, widths, np.array([min(quantiles[0], 0), max(quantiles[1], 0)]))
 
     def around(self, predicted: np.ndarray) -> np.ndarray:

@@ -79,7 +79,8 @@ def _write(outcome: Outcome, folder: Path) -> None:
         if name.endswith(".csv"):
             write_table(content, folder / name)
         elif name.endswith(".nc"):
-            content.drop_encoding().to_netcdf(folder / name)
+            names = {each: str(each).replace("/", "_per_") for each in content.data_vars}
+            content.rename(names).drop_encoding().to_netcdf(folder / name)
         else:
             save(content, folder / name)
     (folder / "report.html").write_text(outcome.page.html(), encoding="utf-8")

@@ -3,6 +3,14 @@
 import numpy as np
 
 MIN_SITES = 8
+_EARTH_RADIUS = 6371.0088  # km
+
+
+def on_globe(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    """Points in space, in kilometres."""
+    north, east = np.radians(latitude), np.radians(longitude)
+    around = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east)
+    return _EARTH_RADIUS * np.column_stack([*around, np.sin(north)])
 
 
 def spatial_blocks(
@@ -24,9 +32,7 @@ def spatial_blocks(
     places, place = np.unique(positions[:, 0] + 1j * (positions[:, 1] % 360), return_inverse=True)
     sites, site = np.unique(groups * len(places) + place, return_inverse=True)
     group, degrees = sites // len(places), places[sites % len(places)]
-    latitude, longitude = np.radians(degrees.real), np.radians(degrees.imag)
-    ring = np.cos(latitude)
-    points = np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+    points = on_globe(degrees.real, degrees.imag)
 
     block = group
     for _ in range(count.bit_length() - 1):

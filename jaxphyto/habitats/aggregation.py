@@ -47,8 +47,9 @@ def indices(densities: np.ndarray, volumes: np.ndarray | None) -> dict[str, floa
     return row
 
 
-def abundance(densities: pd.Series, habitats: pd.Series) -> pd.DataFrame:
+def abundance(densities: pd.Series, keys: pd.DataFrame) -> pd.DataFrame:
     """Classes that double. Zero is a class of its own."""
     classes = (2 ** np.floor(np.log2(densities.where(densities > 0)))).fillna(0)
-    shares = pd.crosstab(habitats.rename("habitat"), classes.rename("density"), normalize="index")
-    return shares.stack().rename("share").reset_index()
+    rows = keys.loc[densities.index].assign(density=classes)
+    shares = rows.groupby(list(keys)).density.value_counts(normalize=True)
+    return shares.sort_index().rename("share").reset_index()

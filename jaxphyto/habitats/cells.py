@@ -9,7 +9,8 @@ from jaxphyto.habitats.features import Feature
 from jaxphyto.habitats.sections import Survey
 
 _PLACE = ["transect", "depth", "distance"]
-RESERVED = (*_PLACE, "habitat", "noise", "unfamiliar", "code_1", "code_2")
+RESERVED: tuple[str, ...] = (*_PLACE, "habitat", "noise", "unfamiliar", "code_1", "code_2")
+RESERVED += ("marked_by", "share", "top", "bottom")
 _LEAST_COHERENCE = 0.2
 
 
@@ -36,14 +37,20 @@ def cells_of(survey: Survey, names: list[str], fewest: int) -> pd.DataFrame:
 
 
 def silent(survey: Survey, cells: pd.DataFrame, names: list[str]) -> np.ndarray:
-    """Which features are constant, or no more alike in neighbouring samples than noise is."""
+    """Which features are constant, or no more alike in neighbouring samples than noise. Not all."""
     sensors = [each.name for each in survey.columns.sensors]
     coherence = np.max([each.grid.coherence for each in survey.sections], axis=0)
     noisy = (
         coherence[[sensors.index(Feature.named(name).sensor) for name in names]] < _LEAST_COHERENCE
     )
     values = cells[names].to_numpy()
-    return noisy | (np.ptp(values, axis=0) <= 1e-9 * np.abs(values).max(axis=0))
+    found = noisy | (np.ptp(values, axis=0) <= 1e-9 * np.abs(values).max(axis=0))
+    if found.all():
+        raise InputError(
+            "The water is uniform: every feature is constant, or varies only as noise does. "
+            "It is one habitat, so there is nothing to map."
+        )
+    return found
 
 
 def labelled(
@@ -79,10 +86,11 @@ def described(survey: Survey, names: list[str]) -> list[Variable]:
 
 def note_on_grid(survey: Survey, cells: pd.DataFrame, labels: pd.DataFrame) -> str:
     width, height = survey.sections[0].grid.steps
-    along, down = survey.distance_units or "(as given)", survey.columns.depth.units or "m"
+    along, down = survey.distance_units or "units", survey.columns.depth.units or "m"
+    length = sum(np.ptp(each.grid.distance) for each in survey.sections)
     note = (
-        f"Profiles: {sum(each.grid.profiles for each in survey.sections):,}. They fill "
-        f"{len(cells):,} cells of {width:g} {along} by {height:g} {down}."
+        f"Profiles: {sum(each.grid.profiles for each in survey.sections):,}, over {length:.4g} "
+        f"{along}. They fill {len(cells):,} cells of {width:g} {along} by {height:g} {down}."
     )
     if empty := int((labels.transect.notna() & labels.habitat.isna()).sum()):
         note += f" Rows in cells that lack a feature have no habitat: {empty:,}."
@@ -96,7 +104,12 @@ def notes_on_features(vif: pd.DataFrame, silent: np.ndarray) -> list[str]:
     }
     notes = [f"{text}: {', '.join(names)}." for text, names in groups.items() if len(names)]
     worst = vif.loc[vif.vif_among_used.idxmax()]
-    return [*notes, f"The highest VIF in use is {worst.vif_among_used:.3g}, for {worst.feature}."]
+    if worst.vif_among_used > 3:
+        notes.append(
+            f"{worst.feature} largely repeats other features (VIF {worst.vif_among_used:.3g}). "
+            "--max-vif 3 drops such ones."
+        )
+    return notes
 
 
 def notes_on_novelty(cells: pd.DataFrame, scaled: pd.DataFrame, known: np.ndarray) -> list[str]:
@@ -108,6 +121,6 @@ def notes_on_novelty(cells: pd.DataFrame, scaled: pd.DataFrame, known: np.ndarra
     amount = f"{share:.0%}" if share >= 0.01 else "Under 1%"
     return [
         f"{amount} of the cells are unlike any water that the model saw, with "
-        f"{', '.join(causes) or 'new combinations of features'}. They are marked unfamiliar: their "
-        "habitat is only the nearest one."
+        f"{', '.join(causes) or 'new combinations of features'}. They are marked unfamiliar: the "
+        "model's habitats and codes may not suit them."
     ]

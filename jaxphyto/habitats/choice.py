@@ -94,8 +94,10 @@ def settled(
     squares = np.bincount(labels, ((cells - centres[labels]) ** 2).sum(axis=1), len(centres))
     reach = _REACH * np.sqrt(squares / np.maximum(np.bincount(labels, None, len(centres)), 1))
     reach = np.minimum(reach, 0.9 * np.sort(cdist(centres, centres))[:, 1])  # it swallows none
+    landmarks = Landmarks(centres, np.arange(len(centres)), reach)
+    found.loc[best, "silhouette"] = silhouettes(cells, landmarks(cells)[None])[0]
     rows = table.assign(chosen=False), found.assign(chosen=found.index == best)
-    return Landmarks(centres, np.arange(len(centres)), reach), pd.concat(rows, ignore_index=True)
+    return landmarks, pd.concat(rows, ignore_index=True)
 
 
 def _scored(codes: np.ndarray, methods: list[str]) -> tuple[pd.DataFrame, np.ndarray]:

@@ -49,10 +49,7 @@ def screened(cells: pd.DataFrame, most: float | None) -> pd.DataFrame:
     )
 
 
-def robust_scaler(cells: np.ndarray, silent: np.ndarray) -> Scaler:
-    """The 1st and 99th percentiles go to -1 and 1. `silent` features get room for their noise."""
+def robust_scaler(cells: np.ndarray) -> Scaler:
+    """The 1st and 99th percentiles go to -1 and 1."""
     ends = np.percentile(cells, [1, 99], axis=0)
-    ends = np.where(ends[0] < ends[1], ends, np.percentile(cells, [0, 100], axis=0))
-    scaler = Scaler.min_max(ends)
-    roomy = np.maximum(2.5 * (ends[1] - ends[0]), 0.01 * np.abs(scaler.centre))
-    return scaler._replace(spread=np.where(silent & (roomy > 0), roomy, scaler.spread))
+    return Scaler.min_max(np.where(ends[0] < ends[1], ends, np.percentile(cells, [0, 100], axis=0)))

@@ -53,7 +53,12 @@ def gridded(
     filled = _down_profiles(binned, reached.sum(axis=1))
 
     gaps = pd.Series(np.diff(middles))
-    usual = gaps.where(gaps > width).rolling(7, min_periods=1, center=True).median().fillna(width)
+    usual = (
+        gaps.where(_between_stations(gaps))
+        .rolling(7, min_periods=1, center=True)
+        .median()
+        .fillna(width)
+    )
     widest = _WIDEST_GAP * np.r_[usual, 0]
     fields = np.full((len(down), len(along), values.shape[1]), np.nan)
     for row, (places, *variables) in enumerate(filled.transpose(1, 2, 0)):
@@ -95,15 +100,20 @@ def resolution(distance: np.ndarray, depth: np.ndarray, in_km: bool) -> tuple[fl
     drop = np.median(drops[drops > 0]) if (drops > 0).any() else np.ptp(depth)
     height = _round(max(drop, min(1, np.ptp(depth) / 20), np.ptp(depth) / 500))
 
-    gaps = np.sort(np.diff(middles))
+    gaps = np.diff(middles)
     if not gaps.sum():
         return _round(max(np.ptp(distance), _PAPER_WIDTH)), height
-    spacing = gaps[np.searchsorted(gaps.cumsum(), gaps.sum() / 4)]  # unmoved by repeated casts
+    spacing = np.median(gaps[_between_stations(gaps)])
     width = _round(spacing / 4)
     if in_km and spacing <= _PAPER_SPACING:
         width = min(_PAPER_WIDTH, _round(np.ptp(distance) / 20))
     fewest = np.ptp(distance) * np.ptp(depth) / height / _USUAL_CELLS
     return (width if width > fewest else _round(2 * fewest)), height
+
+
+def _between_stations(gaps: np.ndarray | pd.Series) -> np.ndarray | pd.Series:
+    """As against those between casts at one."""
+    return gaps > 0.03 * gaps.mean()
 
 
 def _round(size: float) -> float:
@@ -132,10 +142,11 @@ def _down_profiles(binned: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def _coherence(binned: np.ndarray) -> float:
-    """Down profiles or across them, by ranks. It is near 0 for a sensor's noise alone."""
-    ranks = pd.Series(binned.ravel()).rank(pct=True).to_numpy().reshape(binned.shape) - 0.5
-    found = []
-    for values in (ranks[np.isfinite(ranks)], ranks.T[np.isfinite(ranks.T)]):
-        values = values - values.mean() if len(values) else values
+    """Down profiles or across them. It is near 0 for a sensor's noise alone."""
+    if not np.isfinite(binned).any():
+        return 0.0
+    clipped, found = binned.clip(*np.nanpercentile(binned, [0.5, 99.5])), []
+    for values in (clipped[np.isfinite(clipped)], clipped.T[np.isfinite(clipped.T)]):
+        values = values - values.mean() if np.ptp(values) else 0 * values
         found.append(values[1:] @ values[:-1] / (values @ values or 1))
     return max(found)

@@ -18,7 +18,7 @@ from jaxphyto.habitats.encoder import Encoder, evenly, learned, principal
 from jaxphyto.habitats.features import Feature, robust_scaler, screened
 from jaxphyto.habitats.result import HabitatMap
 from jaxphyto.habitats.sections import Columnar, Survey, Transects, surveyed
-from jaxphyto.labelled.names import listed, plain_name
+from jaxphyto.labelled.names import find, listed, plain_name
 
 _SWEPT = {"default": 8_000, "paper": 50_000}  # cells, at most
 _FEWEST_CELLS = 30
@@ -70,25 +70,29 @@ class HabitatModel:
         """
         names = listed(features)
         weights = self._checked_weights(names)
-        sensors = list(map(Variable, dict.fromkeys(Feature.named(name).sensor for name in names)))
-        wanted = Columnar(
-            sensors, Variable(depth), Variable(distance) if distance else None, transect
-        )
-        survey = surveyed(data, wanted, self.resolution)
-        self._columns, self._steps = survey.columns, survey.sections[0].grid.steps
-        cells = tables.cells_of(survey, names, _FEWEST_CELLS)
 
-        silent = tables.silent(survey, cells, names)
-        if silent.all():
-            raise InputError(
-                "The water is uniform: every feature is constant, or varies only as noise does. "
-                "It is one habitat, so there is nothing to map."
+        def read(features: list[str]) -> tuple[Survey, pd.DataFrame]:
+            sensors = [
+                Variable(name) for name in dict.fromkeys(Feature.named(f).sensor for f in features)
+            ]
+            along = Variable(distance) if distance else None
+            survey = surveyed(
+                data, Columnar(sensors, Variable(depth), along, transect), self.resolution
             )
+            return survey, tables.cells_of(survey, features, _FEWEST_CELLS)
+
+        survey, cells = read(names)
+        if transect:
+            find(survey.table, transect)  # a later cruise may lack it, but not this one
+        silent = tables.silent(survey, cells, names)
         vif = screened(cells[names].loc[:, ~silent], self.max_vif).reindex(names)
         used = vif.used.eq(True).to_numpy()
         self.vif_ = vif.assign(used=used).rename_axis("feature").reset_index()
-        self._names, self._weights = names, weights * used
-        self._scaler = robust_scaler(cells[names].to_numpy(), silent)
+        self._names, self._weights = list(vif.index[used]), weights[used]
+        if not used.all():  # their gaps must cost no cells
+            survey, cells = read(self._names)
+        self._columns, self._steps = survey.columns, survey.sections[0].grid.steps
+        self._scaler = robust_scaler(cells[self._names].to_numpy())
         raw, scaled = self._scaled(cells)
 
         self.history_: pd.DataFrame | None = None
@@ -96,7 +100,7 @@ class HabitatModel:
             self._encoder, self.error_ = principal(scaled)
         else:
             settings = self.starts, self.recipe == "paper", self.random_state
-            self._encoder, history = learned(scaled, weights[used], *settings)
+            self._encoder, history = learned(scaled, self._weights, *settings)
             self.history_, self.error_ = history, history.validation[-self.starts :].min()
         codes = self._encoder(scaled)
         self._landmarks, self._noise, sweep = self._clustered(cells, scaled, codes)
@@ -117,6 +121,8 @@ class HabitatModel:
             raise InputError("This HabitatModel has not been fitted. Call fit first.")
         survey = surveyed(data, self._columns, self._steps)
         cells = tables.cells_of(survey, self._names, _FEWEST_CELLS if recluster else 1)
+        if recluster:
+            tables.silent(survey, cells, self._names)
         raw, scaled = self._scaled(cells)
         cells["unfamiliar"] = KDTree(self._known).query(raw, workers=-1)[0] > _FAMILIAR
         codes, parts, sweeps = self._encoder(scaled), [], []
@@ -182,13 +188,13 @@ class HabitatModel:
         return model
 
     def _scaled(self, cells: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """All features, and the used ones within -1 to 1."""
+        """As they are, and within -1 to 1."""
         raw = self._scaler.apply(cells[self._names].to_numpy())
-        return raw, raw[:, self._weights > 0].clip(-1, 1)
+        return raw, raw.clip(-1, 1)
 
     def _space(self, scaled: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Where the landmarks lie."""
-        return codes if self.recipe == "paper" else scaled * self._weights[self._weights > 0]
+        return codes if self.recipe == "paper" else scaled * self._weights
 
     def _clustered(
         self, cells: pd.DataFrame, scaled: np.ndarray, codes: np.ndarray
@@ -213,11 +219,10 @@ class HabitatModel:
     def _map(
         self, survey: Survey, cells: pd.DataFrame, sweep: Any, notes: list[str], separate: bool
     ) -> HabitatMap:
-        used = [name for name, weight in zip(self._names, self._weights, strict=True) if weight]
         labels = tables.sample_labels(survey, cells)
         notes = [*survey.notes, tables.note_on_grid(survey, cells, labels), *notes]
         return HabitatMap(
-            cells, labels, tables.described(survey, used), sweep, separate, survey, notes
+            cells, labels, tables.described(survey, self._names), sweep, separate, survey, notes
         )
 
     def _checked_weights(self, names: list[str]) -> np.ndarray:

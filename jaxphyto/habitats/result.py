@@ -10,9 +10,10 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.habitats import aggregation
+from jaxphyto.habitats.features import Feature
 from jaxphyto.habitats.sections import Survey
 from jaxphyto.labelled.columns import Columns
-from jaxphyto.labelled.names import listed
+from jaxphyto.labelled.names import listed, plain_name
 
 _MARKING = 0.5  # standard deviations from the mean of all cells
 
@@ -45,7 +46,8 @@ class HabitatMap:
         values = self.cells[names].clip(*self.cells[names].quantile([0.01, 0.99]).to_numpy())
         keys = ["transect"] * self.separate + ["habitat"]
         groups, by = self.cells.groupby(keys), [self.cells[key] for key in keys]
-        marks = ((values - values.mean()) / values.std()).groupby(by).mean()
+        peers = values.groupby(self.cells.transect if self.separate else np.zeros(len(values)))
+        marks = ((values - peers.transform("mean")) / peers.transform("std")).groupby(by).mean()
         table = pd.DataFrame(
             {
                 "marked_by": marks.apply(_marked_by, axis=1),
@@ -76,6 +78,9 @@ class HabitatMap:
         self, taxa: str | Iterable[str], volume: float | str | None = None
     ) -> aggregation.Plankton:
         """From columns of densities. Lloyd's indices need `volume`: a number or a column."""
+        for name in (*listed(taxa), volume):
+            if plain_name(name) in self.survey.mixed_units:
+                raise InputError(f"The files give {name} in different units. Give it in one.")
         columns, volumes = Columns(self.survey.table, None, set()), None
         if isinstance(volume, str):
             volumes = columns.take(Variable(volume, nonnegative=True))[1].to_numpy()
@@ -93,10 +98,10 @@ class HabitatMap:
                 sizes = None if volumes is None else volumes[own.index]
                 found = aggregation.indices(own.to_numpy(), sizes)
                 rows.append({"taxon": name, **dict(zip(keys, key, strict=True)), **found})
-            classes[name] = aggregation.abundance(densities, keys.habitat)
+            classes[name] = aggregation.abundance(densities, keys)
             if volumes is not None:
                 counts = densities * volumes[densities.index]
-                if ((counts - counts.round().clip(1)).abs()[counts > 0] > 0.1).mean() > 0.5:
+                if ((counts - counts.round().clip(1)).abs()[counts > 0] > 0.1).mean() > 0.4:
                     columns.notes.append(
                         f"{name} times the volume is not whole counts, which Lloyd's indices need. "
                         "Check that the density is per unit of that volume."
@@ -111,5 +116,16 @@ class HabitatMap:
 
 def _marked_by(marks: pd.Series) -> str:
     strong = marks[marks.abs() > _MARKING].sort_values(key=abs, ascending=False)
-    words = (f"{'high' if mark > 0 else 'low'} {name}" for name, mark in strong.items())
-    return ", ".join(words) or "middling in all"
+    return (
+        ", ".join(_in_words(str(name), mark > 0) for name, mark in strong.items())
+        or "middling in all"
+    )
+
+
+def _in_words(name: str, high: bool) -> str:
+    sensor, direction = Feature.named(name)
+    if direction:
+        way = "with depth" if direction == "vertical" else "along the track"
+        change = "rising more or falling less" if high else "falling more or rising less"
+        return f"{sensor} {change} {way}"
+    return f"{'high' if high else 'low'} {name}"

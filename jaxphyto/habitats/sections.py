@@ -13,12 +13,13 @@ from jaxphyto.core.errors import InputError
 from jaxphyto.core.units import convert
 from jaxphyto.core.variables import Variable
 from jaxphyto.habitats.grid import Grid, gridded, resolution
-from jaxphyto.habitats.track import along_track
+from jaxphyto.habitats.placing import in_place
 from jaxphyto.labelled.columns import Columns
-from jaxphyto.labelled.names import find, find_position, find_time, plain_name, units_of
+from jaxphyto.labelled.names import find, find_position, plain_name, units_of
 from jaxphyto.labelled.samples import ROW, Data, as_table
 
 Transects: TypeAlias = Data | Sequence[Data] | Mapping[str, Data]
+_AS_GIVEN = "as given"
 _UNITS_IN_NAME = {"km": "km", "m": "m", "nm": "nautical_mile", "nmi": "nautical_mile"}
 
 
@@ -46,32 +47,37 @@ class Survey(NamedTuple):
     table: xr.Dataset
     sections: list[Section]
     columns: Columnar
+    mixed_units: set[str]
     notes: list[str]
 
     @property
     def distance_units(self) -> str:
-        return self.columns.distance.units if self.columns.distance else "km"
+        return "" if self.columns.distance and self.columns.distance.units == _AS_GIVEN else "km"
 
 
 def surveyed(data: Transects, wanted: Columnar, steps: tuple[float, float] | None) -> Survey:
     """All transects on grids of one resolution: `steps`, or the coarsest that any needs."""
-    placed, notes, frames, units, start = {}, list[str](), [], dict[Any, str](), 0
+    placed, notes, frames, units, start = {}, list[str](), [], dict[Any, set](), 0
     for source, table in _named(data).items():
         try:
             wanted, values, own_notes = _taken(table, wanted)
             for name, rows in _split(table, source, wanted.transect).items():
-                placed[name] = _placed(table.isel({ROW: rows}), values[rows], start + rows)
+                placed[name] = in_place(
+                    name, table.isel({ROW: rows}), values[rows], start + rows, own_notes
+                )
         except InputError as error:
             raise InputError(f"{source}: {error}" if source else str(error)) from None
         notes += [note for note in own_notes if note not in notes]
         frames.append(pd.DataFrame({name: table[name].values for name in table.variables}))
-        units |= {name: units_of(table[name]) for name in table.variables}
+        for column in table.variables:
+            units.setdefault(column, set()).add(units_of(table[column]))
         start += table.sizes[ROW]
     joined = pd.concat(frames, ignore_index=True)
-    joined.attrs["units"] = units
+    joined.attrs["units"] = {column: max(each) for column, each in units.items()}
+    mixed = {plain_name(column) for column, each in units.items() if len(each - {""}) > 1}
     if lost := len(joined) - sum(len(rows) for rows, _ in placed.values()):
         notes.append(f"Rows without a depth, a place or any sensor were left out: {lost:,}.")
-    in_km = wanted.distance is None or wanted.distance.units == "km"
+    in_km = wanted.distance is None or wanted.distance.units != _AS_GIVEN
     if steps is None:
         each = [resolution(values[:, 0], values[:, 1], in_km) for _, values in placed.values()]
         steps = max(width for width, _ in each), max(height for _, height in each)
@@ -79,7 +85,7 @@ def surveyed(data: Transects, wanted: Columnar, steps: tuple[float, float] | Non
         Section(name, rows, gridded(values[:, 0], values[:, 1], values[:, 2:], steps))
         for name, (rows, values) in placed.items()
     ]
-    return Survey(as_table(joined), sections, wanted, notes)
+    return Survey(as_table(joined), sections, wanted, mixed, notes)
 
 
 def _named(data: Transects) -> dict[str, xr.Dataset]:
@@ -104,12 +110,15 @@ def _taken(table: xr.Dataset, wanted: Columnar) -> tuple[Columnar, np.ndarray, l
         )
     distance = wanted.distance
     present = distance and plain_name(distance.name) in map(plain_name, table.variables)
-    if distance and (present or distance.units != "km" or len(find_position(table, [ROW])) < 2):
+    positioned = len(find_position(table, [ROW])) == 2
+    if distance and (present or distance.units in ("", _AS_GIVEN) or not positioned):
         found, array = columns.take(Variable(distance.name))
         suffix = re.split("[_.]", plain_name(found.name))[-1]
         own = _UNITS_IN_NAME.get(found.units or suffix, found.units)
-        arrays[0] = convert(array.values, own, "km") if own else array.values
-        distance = replace(distance, units="km" if own else distance.units)
+        distance = replace(distance, units=distance.units or own or _AS_GIVEN)
+        arrays[0] = array.values
+        if distance.units != _AS_GIVEN:  # a file that states none is taken to be like the first
+            arrays[0] = convert(array.values, own or distance.units, "km")
     if "synthetic" in table.attrs:
         columns.notes.insert(0, str(table.attrs["synthetic"]))
     known = wanted._replace(sensors=list(sensors), depth=depth, distance=distance)
@@ -117,39 +126,8 @@ def _taken(table: xr.Dataset, wanted: Columnar) -> tuple[Columnar, np.ndarray, l
 
 
 def _split(table: xr.Dataset, source: str, column: str | None) -> dict[str, np.ndarray]:
-    if column is None:
+    if column is None or plain_name(column) not in map(plain_name, table.variables):
         return {source or "1": np.arange(table.sizes[ROW])}
     labels = pd.Series(find(table, column).values).convert_dtypes()
     groups = labels.groupby(labels, sort=False).indices
     return {f"{source} {name}".strip(): rows for name, rows in groups.items()}
-
-
-def _placed(
-    table: xr.Dataset, values: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The usable rows and their values, in the order of sampling if times tell it."""
-    try:
-        time = find_time(table)
-    except InputError:  # days and months that could be swapped: the rows' own order must do
-        time = None
-    order = np.arange(len(rows)) if time is None else time.values.argsort(kind="stable")
-    values = values[order]
-    if np.isnan(values[:, 0]).all():
-        values[:, 0] = _from_positions(table, order, timed=time is not None)
-    usable = np.isfinite(values[:, :2]).all(axis=1) & np.isfinite(values[:, 2:]).any(axis=1)
-    if len(np.unique(values[usable, 1])) < 3:
-        raise InputError("A transect needs samples at three depths or more. Check --depth.")
-    return rows[order][usable], values[usable]
-
-
-def _from_positions(table: xr.Dataset, order: np.ndarray, timed: bool) -> np.ndarray:
-    """Gaps between fixes are bridged, since a vehicle under water has none."""
-    if len(axes := find_position(table, [ROW])) < 2:
-        raise InputError("There is no latitude and longitude. Name the distance with --distance.")
-    columns = Columns(table, None, set())
-    north, east = (columns.take(Variable(str(axis.name)))[1].values[order] for axis in axes)
-    fixed = (np.abs(north) <= 90) & (np.abs(east) <= 360) & ((north != 0) | (east != 0))
-    if not fixed.any():
-        raise InputError("No position is in decimal degrees. Name the distance with --distance.")
-    distance = along_track(north[fixed], east[fixed], timed)
-    return np.interp(np.arange(len(order)), np.flatnonzero(fixed), distance)

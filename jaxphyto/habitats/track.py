@@ -3,37 +3,39 @@
 import numpy as np
 from scipy.signal import find_peaks
 
-_EARTH_RADIUS = 6371.0088  # km
+from jaxphyto.fitting.blocks import on_globe
+
 _LEAST_MOVE = 1 / 300  # of the track's extent: shorter moves may be the jitter of a ship on station
-_LEAST_TURN = 0.1  # of the depth range: shorter reversals are waves, or a wait at the surface
+_LEAST_TURN = 0.15  # of the range of log depths: less is a wave, or a wait at the surface
 
 
 def along_track(latitude: np.ndarray, longitude: np.ndarray, timed: bool) -> np.ndarray:
-    """Kilometres from the first sample. Unless `timed`, rows that leap about are put in line."""
-    north, east = np.radians(latitude), np.radians(longitude)
-    around = np.cos(north) * np.cos(east), np.cos(north) * np.sin(east)
-    points = _EARTH_RADIUS * np.column_stack([*around, np.sin(north)])
+    """Kilometres from the first sample. Rows that leap about are placed on a straight line."""
+    points = on_globe(latitude, longitude)
     centred = points - points.mean(axis=0)
     axis = np.linalg.eigh(centred.T @ centred)[1][:, -1]
-    line = centred @ axis * np.sign(axis[np.abs(axis).argmax()])
-    order = np.arange(len(line)) if timed or _in_sequence(line) else line.argsort(kind="stable")
+    line = centred @ axis
+    if _leaps(line) > (6 if timed else 1.05):  # a ship may well turn back, if the clock says so
+        from_end = line - line.min()
+        return from_end if from_end[0] <= from_end.max() / 2 else from_end.max() - from_end
 
     distance, start, travelled, step = np.empty(len(line)), 0, 0.0, _LEAST_MOVE * np.ptp(line)
-    points, reach = points[order], 64
+    reach = 64
     while start < len(points):
         moved = np.linalg.norm(points[start : start + reach] - points[start], axis=1)
         if moved.max() <= step and start + reach < len(points):
             reach *= 2
             continue
         stop = int((moved > step).argmax()) or len(moved)
-        distance[order[start : start + stop]] = travelled + moved[:stop]
+        distance[start : start + stop] = travelled + moved[:stop]
         start, travelled = start + stop, travelled + moved[min(stop, len(moved) - 1)]
     return distance
 
 
 def profiles(distance: np.ndarray, depth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each sample's cast, or its dive or climb, numbered along the track; and where each is."""
-    order = np.arange(len(depth)) if _in_sequence(distance) else np.lexsort((depth, distance))
+    order = np.arange(len(depth)) if _leaps(distance) <= 1.05 else np.lexsort((depth, distance))
+    depth = np.log(10 + depth.clip(0))  # so that a shelf's dives count beside the open sea's
     least = _LEAST_TURN * np.ptp(depth)
     places, place = np.unique(distance, return_inverse=True)
     if np.median(_extents(depth, place)[place]) > least or len(places) == 1:
@@ -54,9 +56,7 @@ def _extents(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return high - low
 
 
-def _in_sequence(distance: np.ndarray) -> bool:
-    """Whether the rows could be in the order of sampling: they leap in one direction at most."""
-    steps = np.diff(distance) / (np.ptp(distance) or 1)
-    return bool(
-        min((steps > 0.1).sum(), (steps < -0.1).sum()) == 0 and np.mean(np.abs(steps) > 0.3) < 0.2
-    )
+def _leaps(distance: np.ndarray) -> float:
+    """How many times over the rows cross the whole track in long jumps."""
+    steps = np.abs(np.diff(distance)) / (np.ptp(distance) or 1)
+    return float(steps[steps > 0.1].sum())

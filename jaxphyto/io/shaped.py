@@ -14,7 +14,6 @@ def shaped_like(
     """A file name and its content: the input's table with more columns, or a grid."""
     if set(data.dims) != {ROW}:
         grid = xr.Dataset({array.name: array for array in arrays})
-        grid = grid.rename({name: str(name).replace("/", "_per_") for name in grid.data_vars})
         synthetic = {key: data.attrs[key] for key in data.attrs.keys() & {"synthetic"}}
         return {f"{stem}.nc": grid.assign_attrs(synthetic)}
     table = pd.DataFrame({name: data[name].values for name in data.variables})

@@ -50,6 +50,10 @@ class Columns:
             array = array.copy(data=values)
         elif wanted.units:
             self._note(f"{wanted.name} states no units, and was taken to be in {wanted.units}.")
+        elif units and wanted.percentiles and not wanted.derived:
+            self._note(
+                f"{wanted.name} is in {units}, but the model's stated no units to convert to."
+            )
         if wanted.derived and (array.max() > 24.01 or (array.max() <= 1 and not units)):
             raise InputError(f"{wanted.name} does not look like hours. Give it in hours.")
         if wanted.nonnegative:

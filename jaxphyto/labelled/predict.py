@@ -22,6 +22,8 @@ def predict(model: Model, data: Data, *, level: float | None = None) -> pd.DataF
     with gaps give NaN. `attrs` holds the rows used and dropped, and notes on what was done.
     """
     if hasattr(model, "predict_table"):  # such a model makes its own use of rows with gaps
+        if level is not None:
+            raise InputError("This model takes no level. Select it from the data first.")
         return _in_kind(model.predict_table(data), data)
     require_model(model, f"A {type(model).__name__}")
     samples = take_samples(data, model.inputs, level)
@@ -54,7 +56,10 @@ def _in_kind(rows: pd.DataFrame, data: Data) -> pd.DataFrame | xr.Dataset:
     units = attrs.pop("units", {})
     for name, column in rows.items():
         values = column.to_numpy(float, na_value=np.nan).reshape(tuple(data.sizes.values()))
-        arrays[name] = tuple(data.sizes), values, {"units": units[name]} if units.get(name) else {}
+        about = {"units": units[name]} if units.get(name) else {}
+        if column.dtype.kind == "b":
+            about = {"flag_values": [0.0, 1.0], "flag_meanings": "False True"}
+        arrays[name] = tuple(data.sizes), values, about
     return xr.Dataset(arrays, data.coords, attrs)
 
 

@@ -8,7 +8,7 @@ from jaxphyto.report import style
 from jaxphyto.report.page import Page, Section
 
 _UPSTREAM = {
-    "none": "from the predictors",
+    "none": "without upstream values",
     "observed": "with observed upstream",
     "predicted": "with predicted upstream",
 }
@@ -24,7 +24,11 @@ def page(model: CascadeForest) -> Page:
             "and below 0 for worse. tuning_r2 is the search's best score, and so a little high.",
             metrics,
         ),
-        Section("Observed against predicted", "On held-out rows.", _scatter(model)),
+        Section(
+            "Observed against predicted",
+            "On held-out rows. On the line they are equal.",
+            _scatter(model),
+        ),
         Section(
             "Tuning",
             f"R2 by {metrics.tuned_by[0]}. The ring is the chosen setting.",
@@ -57,7 +61,7 @@ def _scatter(model: CascadeForest) -> Figure:
         model.held_out_.groupby(["target", "upstream"], sort=False),
         {t.name: t for t in model.targets},
     )
-    figure, axes = style.panels(groups.ngroups, 2, (3.8, 3))
+    figure, axes = style.panels(groups.ngroups, 2, (3.8, 3.2))
     for each, ((target, upstream), rows) in zip(axes, groups, strict=True):
         style.against_observed(each, rows.observed, rows.predicted, targets[target], False)
         each.set(xlabel=style.label(targets[target], "predicted "))

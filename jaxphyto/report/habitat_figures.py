@@ -127,9 +127,9 @@ def abundance(plankton: Plankton) -> Figure:
         rows = plankton.abundance[plankton.abundance.taxon == taxon]
         powers = np.log2(rows.density.where(rows.density > 0))
         lowest, highest = np.nan_to_num([powers.min(), powers.max()]).astype(int)
-        for habitat, own in rows.groupby("habitat"):
+        for _, own in rows.groupby(list(rows.loc[:, :"habitat"])):
             shares = pd.Series(100 * own.share.to_numpy(), powers[own.index].fillna(lowest - 2))
-            colour = _COLOURS((habitat - 1) % 20)
+            colour = _COLOURS((int(own.habitat.iloc[0]) - 1) % 20)
             each.plot(shares.reindex(range(lowest, highest + 1), fill_value=0), ".-", color=colour)
             each.plot(lowest - 2, shares.get(lowest - 2, 0), "o", ms=4, color=colour)
         ticks = range(lowest, highest + 1, (highest - lowest) // 5 + 1)

@@ -17,7 +17,7 @@ def page(result: HabitatMap, plankton: Plankton | None, model: HabitatModel | No
         silhouette = result.sweep.silhouette[result.sweep.chosen].iloc[0]
         apart = "are distinct" if silhouette >= 0.7 else "shade into one another"
         lead += f" Their silhouette is {silhouette:.2f}: they {apart}."
-    caption = f"The lines are of {isolines.name}. White was not sampled"
+    caption = f"The lines are of {isolines.name}. White is where a feature is unknown"
     caption += ", and hatching is unfamiliar water." if "unfamiliar" in result.cells else "."
     if len(result.survey.sections) > figures.MOST_PANELS:
         caption += f" The first {figures.MOST_PANELS} transects are drawn."

@@ -57,7 +57,7 @@ def test_the_default_never_sees_the_test_rows_and_the_papers_choice_is_their_bes
 def test_noise_between_sites_scores_near_zero(rng, told):
     rows = synthetic.seagrass(150).assign(site=range(150)).loc[np.arange(600) // 4]
     if told != "predictors":
-        rows["depth"] += rng.normal(0, 0.01, 600)
+        rows[["depth", "latitude"]] += rng.normal(0, [0.01, 1e-5], (600, 2))
     if told != "positions":
         rows = rows.drop(columns="longitude")
     group, found = "site" if told == "group" else None, []
@@ -132,6 +132,8 @@ def test_three_stages_with_gaps_and_strata_of_one(survey):
         (lambda t: t.assign(density=3.0), {}, "constant"),
         (lambda t: t.assign(production=t.production[:5]), {}, "too few values"),
         (lambda t: t, {"group": "profile"}, "3 groups"),
+        (lambda t: t.loc[np.arange(120) // 30], {}, "from 4 positions"),
+        (lambda t: t.assign(profile=pd.date_range("2020", periods=192)), {}, "hardly repeat"),
         (lambda t: t.assign(depth=["<1", *t.depth[1:]]), {}, "'<1'"),
     ],
 )
@@ -157,3 +159,28 @@ def test_the_commands_on_real_quadrats(shared, tmp_path, monkeypatch):
         ).mean()
         > 0.88
     )
+
+
+def test_ticks_and_spellings_of_yes(survey, model):
+    expected = model.predict(survey).density_predicted
+    coded = fit(survey.assign(sewage=1 * survey.sewage))
+    spelled = survey.assign(sewage=np.where(survey.sewage, "Y", "no"))
+    assert coded.predict(spelled).density_predicted.equals(expected)
+    ticked = survey.assign(sewage=np.where(survey.sewage, "yes", None))
+    assert fit(ticked).importance_.query("predictor == 'sewage'").scaled.iloc[0] > 2
+
+
+def test_a_gap_in_an_important_predictor_is_marked(survey, model):
+    assert model.predict(survey[:3].assign(depth=np.nan)).unfamiliar.all()
+
+
+def test_intervals_allow_for_few_sites(rng):
+    def sites(count, rows):
+        x, effect = rng.normal(size=(2, count)).repeat(rows, axis=1)
+        return pd.DataFrame({"x": x, "y": effect + rng.normal(0, 0.3, len(x))})
+
+    new, inside = sites(500, 1), []
+    for _ in range(30):
+        found = CascadeForest(20).fit(sites(12, 10), "y", "x").predict(new)
+        inside.append(new.y.between(found.y_lower, found.y_upper).mean())
+    assert 0.85 < np.mean(inside) < 0.95

@@ -16,7 +16,9 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     synthetic.transect(3).to_csv("a.csv", index=False)
     synthetic.transect(2, warmth=-4, seed=1).to_csv("b.csv", index=False)
-    synthetic.transect(0.28).assign(latitude=54).to_csv("cast.csv", index=False)
+    synthetic.transect(0.28).eval("latitude = 54").rename(columns={"salinity": "g/kg"}).to_csv(
+        "cast.csv", index=False
+    )
 
 
 def jaxphyto(line, status=0):
@@ -41,7 +43,7 @@ def test_map_then_predict():
 
 
 def test_a_single_cast_with_a_number_of_habitats():
-    jaxphyto(f"habitats cast.csv {FIT} --habitats 4 --weight oxygen=2 --out out")
+    jaxphyto(f"habitats cast.csv {FIT} --feature g/kg --habitats 4 --weight oxygen=2 --out out")
     assert set(pd.read_csv("out/samples.csv").habitat) == {1, 2, 3, 4}
 
 

@@ -65,3 +65,23 @@ def test_the_order_of_rows_does_not_matter(tow, rng):
 def test_a_gradient_is_the_change_from_the_cell_before():
     field = np.array([[1.0, 2, 4, np.nan, 7]])
     np.testing.assert_array_equal(gradient(field, 1, 0.5), [[2, 2, 4, np.nan, 0]])
+
+
+def test_shallow_casts_that_drift_stay_apart_beside_deep_ones():
+    distance, depth = casts(np.arange(0, 80, 10), [20, 30, 40, 60, 80, 500, 1000, 1000])
+    assert profiles(distance + depth / 2e4, depth)[1] == pytest.approx(
+        np.arange(0, 80, 10), abs=0.05
+    )
+
+
+def test_one_far_station_neither_coarsens_the_grid_nor_is_joined():
+    distance, depth = casts([*range(8), 100], [30] * 9)
+    steps = resolution(distance, depth, True)
+    grid = gridded(distance, depth, depth[:, None], steps)
+    assert steps == (0.2, 1)
+    assert np.isnan(grid.fields[:, (grid.distance > 7.1) & (grid.distance < 99.9)]).all()
+
+
+def test_rows_sorted_by_depth_are_placed_on_the_line():
+    north = np.tile(np.linspace(1, 0, 20), 40)
+    assert along_track(north, 0 * north, False) == pytest.approx(111.195 * (1 - north), abs=0.01)

@@ -155,10 +155,35 @@ def test_plankton_by_habitat(tow, fitted):
             "uniform",
         ),
         (lambda t: t.assign(depth_m=5.0), "three depths"),
-        (lambda t: t[:20].assign(latitude=54), "at least 30"),
+        (lambda t: t[:60].assign(latitude=54), "at least 30"),
         (lambda t: t.drop(columns="latitude"), "--distance"),
     ],
 )
 def test_what_cannot_be_mapped_is_explained(tow, change, message):
     with pytest.raises(InputError, match=message):
         mapped(change(tow), distance=None)
+
+
+@pytest.mark.parametrize(("name", "value"), [("depth_m", 9999), ("latitude", 0), ("salinity", 0)])
+def test_a_stray_value_is_left_out_and_named(tow, name, value):
+    result = mapped(
+        tow.assign(**{name: tow[name].mask(tow.index == 700, value)}), distance=None, encoder="pca"
+    )
+    assert "row 701" in result.notes[1]
+    assert "Profiles: 18, over 5 km" in " ".join(result.notes)
+    assert agreement(result, tow.truth) > 0.9
+
+
+def test_a_thin_layer_is_no_noise_and_an_unused_sensor_costs_no_cells(tow, rng):
+    layer = 4.5 * tow.depth_m.between(25, 26.5) + rng.normal(0.5, 0.02, len(tow))
+    table = tow.assign(chlorophyll=layer, salinity=np.where(tow.index < 600, 35, np.nan))
+    model = HabitatModel(encoder="pca").fit(table, SENSORS, "depth_m")
+    assert list(model.vif_.used) == [True, False, True, True]
+    assert model.predict(table.drop(columns="salinity")).labels.habitat.notna().all()
+
+
+def test_files_must_agree_on_a_taxons_units(tow, fitted):
+    per_litre, per_cubic_metre = tow.copy(), tow.copy()
+    per_litre.attrs["units"]["copepods"], per_cubic_metre.attrs["units"]["copepods"] = "1/L", "1/m3"
+    with pytest.raises(InputError, match="different units"):
+        fitted.predict([per_litre, per_cubic_metre]).plankton("copepods")
