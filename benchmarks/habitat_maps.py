@@ -10,6 +10,7 @@ import numpy as np
 from harness import Row, clocked, in_new_process, timed
 
 import jaxphyto
+from jaxphyto.habitats.encoder import evenly
 
 SENSORS = ["temperature", "salinity", "oxygen", "chlorophyll"]
 SETTINGS = [10, 25, 50, 100], [100, 250, 500, 1000, 2500], [0, 0.05, 0.1, 0.2, 0.32]
@@ -35,10 +36,12 @@ def rows(quick: bool) -> Iterator[Row]:
         check,
     )
 
-    codes = found[["code_1", "code_2"]][:count].to_numpy().copy()
+    codes = evenly(found[["code_1", "code_2"]].to_numpy(), count).copy()
     ours, seconds, check = timed(_sweep, codes, repeats=repeats), None, ""
     if find_spec("fast_hdbscan"):
-        sample = ours.answer.iloc[[7, 52, 98][:repeats]]
+        sample = ours.answer.iloc[
+            [5, 60, 90][:repeats]
+        ]  # without epsilon, which fast_hdbscan treats otherwise
         runs = in_new_process(_separate_fits, codes, sample)
         seconds = 100 * statistics.mean(run[0] for run in runs)
         check = f"silhouettes within {np.abs(sample.silhouette - [r[1] for r in runs]).max():.0e}"

@@ -21,9 +21,9 @@ def summarised(ordered: np.ndarray, threshold: float) -> dict[str, np.ndarray]:
 
 def verified(ordered: np.ndarray, observed: np.ndarray) -> dict[str, np.ndarray]:
     """The CRPS of sorted members, and the share of them below the observation (ties count half)."""
-    from scoringrules import crps_ensemble
-
-    crps = crps_ensemble(observed, ordered, sorted_ensemble=True, estimator="qd", backend="numpy")
+    count = ordered.shape[-1]
+    half_spread = ordered @ (2 * np.arange(count) + 1 - count) / count**2
+    crps = np.abs(ordered - observed[..., None]).mean(-1) - half_spread
     return {"crps": crps, "rank": (1 + np.sign(observed[..., None] - ordered).mean(-1)) / 2}
 
 
