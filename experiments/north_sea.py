@@ -69,6 +69,7 @@ def work(args) -> Outcome:
         {"agreement with the truth": means.rand_index.idxmax()} if "rand_index" in means else {}
     )
     lead = "Better by " + "; by ".join(f"{score}: {name}" for score, name in winners.items()) + "."
+    lead += " Habitats are numbered within each transect."
     first = maps["autoencoder", "first"]
     plankton = first.plankton(args.taxon, args.volume) if args.taxon else None
     report = page(first, plankton, models["autoencoder"])

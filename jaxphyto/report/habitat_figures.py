@@ -12,6 +12,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from jaxphyto.core.variables import Variable
 from jaxphyto.habitats.aggregation import Plankton
@@ -35,9 +36,11 @@ def sections(result: HabitatMap, isolines: Variable) -> Figure:
             field = grid[isolines.name].rolling(
                 distance=grid.sizes["distance"] // 60 + 1, center=True, min_periods=1
             )
-            lines = each.contour(
-                *where, field.mean().where(grid.habitat > 0), 6, colors="k", linewidths=0.5
+            smooth, levels = (
+                field.mean().where(grid.habitat > 0),
+                _levels(result.cells[isolines.name]),
             )
+            lines = each.contour(*where, smooth, levels, colors="k", linewidths=0.5)
             each.clabel(lines, fontsize=7)
             if "unfamiliar" in grid and grid.unfamiliar.any():
                 each.contourf(*where, grid.unfamiliar, [0.5, 2], colors="none", hatches=["xx"])
@@ -137,6 +140,14 @@ def abundance(plankton: Plankton) -> Figure:
         each.set(xlabel=style.label(Variable(taxon, plankton.units[taxon])), ylabel="samples, %")
     _legend(figure, plankton.abundance.habitat)
     return figure
+
+
+def _levels(values: pd.Series) -> list[float]:
+    """Round values, but for those of a mixed layer, where lines would only trace the noise."""
+    low, high = values.quantile([0.01, 0.99])
+    levels = [each for each in MaxNLocator(6).tick_values(low, high) if low < each < high]
+    clear = [each for each in levels if ((values - each).abs() < 0.04 * (high - low)).mean() < 0.15]
+    return clear or [(low + high) / 2]
 
 
 def _grids(result: HabitatMap) -> dict[str, xr.Dataset]:
