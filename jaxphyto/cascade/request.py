@@ -15,7 +15,7 @@ from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.columns import Columns
 from jaxphyto.labelled.names import find, find_position, plain_name
-from jaxphyto.labelled.samples import ROW, Data, as_table
+from jaxphyto.labelled.samples import ROW, Data, as_table, notes_on_origin
 
 _FEWEST_ROWS = 15
 _SINGLE_ROWS = "If rows are independent, give a column that numbers them as --group."
@@ -57,7 +57,7 @@ def requested(
     if stray := coded - set(found[len(stage_names) :]):
         raise InputError(f"{stray.pop()} is marked categorical, but is no --predictor.")
     stages = [Column.learned(whole, name, "number") for name in stage_names]
-    notes = [str(whole.attrs["synthetic"])] if "synthetic" in whole.attrs else []
+    notes = notes_on_origin(whole)
     targets = np.column_stack([each.read(whole, notes) for each in stages])
     used = np.isfinite(targets).any(axis=1)
     if group:

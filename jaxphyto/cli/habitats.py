@@ -79,8 +79,9 @@ def habitats(
 
 def transects(files: list[Path]) -> Any:
     """One table, or several by the names of their files."""
-    if len({path.resolve() for path in files}) < len(files):
-        raise InputError("The same file is given twice, which would count its rows twice.")
+    from jaxphyto.io.reader import require_distinct
+
+    require_distinct(files)
     if len(files) == 1:
         return jaxphyto.read(files[0])
     distinct = len({path.stem for path in files}) == len(files)

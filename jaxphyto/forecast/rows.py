@@ -13,7 +13,7 @@ from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.columns import Columns
 from jaxphyto.labelled.dates import parse_dates
 from jaxphyto.labelled.names import find, plain_name
-from jaxphyto.labelled.samples import Data, as_table
+from jaxphyto.labelled.samples import Data, as_table, notes_on_origin
 
 SITE = r"(site|station|lake|reservoir|river|location)(_?(id|name|code|no|number))?"
 ISSUE = r"(issue|reference)_?(date|time|datetime)"
@@ -58,8 +58,7 @@ def dated_rows(data: Data, wanted: Sequence[Variable], required: int) -> Rows:
     values = pd.DataFrame({variable.name: array.values for variable, array in taken}, keys.index)
     if lost := int((keys.isna().any(axis=1) & values.notna().any(axis=1)).sum()):
         columns.notes.append(f"Rows without a date or a site were left out: {lost:,}.")
-    if "synthetic" in table.attrs:
-        columns.notes.insert(0, str(table.attrs["synthetic"]))
+    columns.notes[:0] = notes_on_origin(table)
     keys = keys.dropna()
     variables = {variable.name: variable for variable, _ in taken}
     return Rows(keys, values.loc[keys.index], variables, table, columns.notes)

@@ -16,7 +16,7 @@ from jaxphyto.habitats.grid import Grid, gridded, resolution
 from jaxphyto.habitats.placing import in_place
 from jaxphyto.labelled.columns import Columns
 from jaxphyto.labelled.names import find, find_position, plain_name, units_of
-from jaxphyto.labelled.samples import ROW, Data, as_table
+from jaxphyto.labelled.samples import ROW, Data, as_table, notes_on_origin
 
 Transects: TypeAlias = Data | Sequence[Data] | Mapping[str, Data]
 _AS_GIVEN = "as given"
@@ -119,8 +119,7 @@ def _taken(table: xr.Dataset, wanted: Columnar) -> tuple[Columnar, np.ndarray, l
         arrays[0] = array.values
         if distance.units != _AS_GIVEN:  # a file that states none is taken to be like the first
             arrays[0] = convert(array.values, own or distance.units, "km")
-    if "synthetic" in table.attrs:
-        columns.notes.insert(0, str(table.attrs["synthetic"]))
+    columns.notes[:0] = notes_on_origin(table)
     known = wanted._replace(sensors=list(sensors), depth=depth, distance=distance)
     return known, np.column_stack(arrays), columns.notes
 

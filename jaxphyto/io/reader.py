@@ -26,8 +26,7 @@ def read(*paths: str | PathLike[str]) -> xr.Dataset:
     if not files:
         raise InputError("Give at least one file.")
     contents = [_read_one(path) for path in files]
-    if len({path.resolve() for path in files}) < len(files):
-        raise InputError("The same file is given twice, which would count its rows twice.")
+    require_distinct(files)
     tables = [each for each in contents if isinstance(each, pd.DataFrame)]
     if not tables:
         return combine_grids(
@@ -42,6 +41,11 @@ def read(*paths: str | PathLike[str]) -> xr.Dataset:
                 "cannot follow one another. Join them into one table first."
             )
     return as_dataset(pd.concat(tables, ignore_index=True))
+
+
+def require_distinct(files: list[Path]) -> None:
+    if len({path.resolve() for path in files}) < len(files):
+        raise InputError("The same file is given twice, which would count its rows twice.")
 
 
 def _read_one(path: Path) -> pd.DataFrame | xr.Dataset:

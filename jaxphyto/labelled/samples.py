@@ -115,6 +115,11 @@ def as_table(data: Data) -> xr.Dataset:
     return table.assign_attrs({key: attrs[key] for key in attrs.keys() & {"synthetic"}})
 
 
+def notes_on_origin(data: xr.Dataset) -> list[str]:
+    """Synthetic data says so, ahead of all other notes."""
+    return [str(data.attrs["synthetic"])] if "synthetic" in data.attrs else []
+
+
 def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = None) -> Samples:
     """Find the wanted variables, put them on one grid, and drop the rows that have gaps."""
     data = as_dataset(data)
@@ -145,8 +150,7 @@ def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = N
     columns.notes += [
         f"Light is {each.meaning}." for each in wanted if each.light and not each.derived
     ]
-    if "synthetic" in data.attrs:
-        columns.notes.insert(0, str(data.attrs["synthetic"]))
+    columns.notes[:0] = notes_on_origin(data)
     used, positions = xr.DataArray(complete, arrays[0].coords, arrays[0].dims), None
     if len(axes := find_position(data, used.dims)) == 2:
         latitude, longitude = axes
