@@ -15,6 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 from jaxphyto import HabitatModel, synthetic
 from jaxphyto.cli.habitats import transects
 from jaxphyto.cli.runner import Outcome, run
+from jaxphyto.io.reader import read
 from jaxphyto.report import habitat_figures
 from jaxphyto.report.habitats import page
 from jaxphyto.report.page import Section
@@ -41,8 +42,8 @@ def scored(result) -> dict:
 
 def work(args) -> Outcome:
     if args.data:
-        cruises = {"first": transects(args.data)}
-        cruises |= {"second": transects(args.later)} if args.later else {}
+        cruises = {"first": transects(args.data, read)}
+        cruises |= {"second": transects(args.later, read)} if args.later else {}
     else:
         cruises = {
             "first": [synthetic.transect(20, seed=args.seed + n) for n in range(3)],

@@ -17,6 +17,7 @@ _HOMES = {
     "NeuralEnsemble": "response.ensemble",
     "compare": "labelled.compare",
     "explain": "response.explain",
+    "inspect": "labelled.overview",
     "load": "io.models",
     "predict": "labelled.predict",
     "read": "io.reader",
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from jaxphyto.io.models import save as save
     from jaxphyto.io.reader import read as read
     from jaxphyto.labelled.compare import compare as compare
+    from jaxphyto.labelled.overview import inspect as inspect
     from jaxphyto.labelled.predict import predict as predict
     from jaxphyto.recovery.law import Constant as Constant
     from jaxphyto.recovery.law import Law as Law

@@ -11,7 +11,7 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.columns import Columns
-from jaxphyto.labelled.names import find
+from jaxphyto.labelled.lookup import find
 
 _YES_NO = dict.fromkeys(["y", "true", "1"], "yes") | dict.fromkeys(["n", "false", "0"], "no")
 _GAPS = ["", "na", "n/a", "nan"]
@@ -47,7 +47,7 @@ class Column:
                 return cls(
                     Variable(name, label=True), "category", categories=sorted(set(cells.fillna("")))
                 )
-        variable, numbers = Columns(table, None, set()).take(Variable(name))
+        variable, numbers = Columns(table).take(Variable(name))
         known = numbers.values[np.isfinite(numbers.values)]
         low, centre, high = np.percentile(known, [25, 50, 75])
         spread = (high - low) or np.ptp(known) or 1  # one wild value must not squash the rest
@@ -75,7 +75,7 @@ class Column:
             if len(odd := cells[numbers.isna() & cells.notna()]):
                 raise InputError(f"{self.name} must be yes or no, but holds {odd.iloc[0]!r}.")
             return numbers.to_numpy(float, na_value=np.nan) - self.centre
-        columns = Columns(table, None, set())
+        columns = Columns(table)
         values = columns.take(self.variable)[1].values
         notes += columns.notes
         return (values - self.centre) / self.spread

@@ -14,11 +14,12 @@ from jaxphyto.cascade.stages import Choice, Search, chosen
 from jaxphyto.cascade.trees import Plan, Tree, held_out, predicted, with_importance
 from jaxphyto.cascade.uncertainty import Interval, unfamiliar
 from jaxphyto.core.errors import InputError, require_choice
+from jaxphyto.core.limits import require_within
 from jaxphyto.core.model import State
 from jaxphyto.core.progress import progress
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.names import listed
-from jaxphyto.labelled.samples import Data, as_table
+from jaxphyto.labelled.tables import Data, as_table
 
 _IMPORTANT = 0.3  # the square root of a predictor's importance over the greatest
 
@@ -210,6 +211,7 @@ class CascadeForest:
         mtries, nodesizes = np.ravel(self.mtry).tolist(), np.ravel(self.nodesize).tolist()
         if not all(isinstance(each, int) and each >= 1 for each in mtries + nodesizes):
             raise InputError("mtry and nodesize must be whole numbers from 1 up.")
-        if not isinstance(self.trees, int | np.integer) or not 20 <= self.trees <= 20_000:
-            raise InputError("Grow from 20 to 20,000 trees.")
+        if not isinstance(self.trees, int | np.integer) or self.trees < 20:
+            raise InputError("Grow at least 20 trees.")
+        require_within("trees", self.trees)
         return Search(self.trees, mtries, nodesizes, self.tune == "test", self.random_state)

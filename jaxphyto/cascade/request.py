@@ -12,10 +12,13 @@ from jaxphyto.cascade import splits
 from jaxphyto.cascade.columns import Column, filled, words
 from jaxphyto.cascade.stages import Survey
 from jaxphyto.core.errors import InputError
+from jaxphyto.core.limits import require_within
 from jaxphyto.core.variables import Variable
+from jaxphyto.labelled.axes import find_position
 from jaxphyto.labelled.columns import Columns
-from jaxphyto.labelled.names import find, find_position, plain_name
-from jaxphyto.labelled.samples import ROW, Data, as_table, notes_on_origin
+from jaxphyto.labelled.lookup import find, find_each
+from jaxphyto.labelled.names import plain_name
+from jaxphyto.labelled.tables import ROW, Data, as_table, notes_on_origin
 
 _FEWEST_ROWS = 15
 _SINGLE_ROWS = "If rows are independent, give a column that numbers them as --group."
@@ -48,11 +51,8 @@ def requested(
     whole = as_table(data)
     if not stage_names or not names:
         raise InputError("Name at least one --stage and one --predictor.")
-    found = [find(whole, name).name for name in (*stage_names, *names)]
-    if twice := [name for name in found if found.count(name) > 1]:
-        raise InputError(
-            f"{twice[0]} is named twice. Name it once: later stages get earlier ones anyway."
-        )
+    require_within("predictors", len(stage_names) + len(names))
+    found = find_each(whole, [*stage_names, *names])
     coded = {find(whole, name).name for name in categorical}
     if stray := coded - set(found[len(stage_names) :]):
         raise InputError(f"{stray.pop()} is marked categorical, but is no --predictor.")
@@ -70,7 +70,8 @@ def requested(
             f"Too few rows: forests need {_FEWEST_ROWS}, and {used.sum()} can be used."
         )
 
-    table, targets = whole.isel({ROW: used}), targets[used]
+    rows = _in_order(whole, [*names, *filter(None, [group, stratify])], targets, used)
+    table, targets = whole.isel({ROW: rows}), targets[rows]
     kinds = ["category" if find(table, name).name in coded else None for name in names]
     predictors = [Column.learned(table, *each) for each in zip(names, kinds, strict=True)]
     x = np.column_stack([each.read(table, notes) for each in predictors])
@@ -101,7 +102,20 @@ def requested(
         _require_enough(stage.name, values, groups, test)
     levels = np.array([each.levels for each in predictors])
     survey = Survey(filled(x), levels, targets, None if unit == "rows" else groups)
-    return Request(survey, stages, predictors, np.flatnonzero(used), dropped, test, unit, notes)
+    return Request(survey, stages, predictors, rows, dropped, test, unit, notes)
+
+
+def _in_order(
+    table: xr.Dataset, names: list[str], targets: np.ndarray, used: np.ndarray
+) -> np.ndarray:
+    """The rows in use, sorted so that the order they came in changes nothing."""
+    arrays = [*find_position(table, [ROW]), *(find(table, name) for name in names)]
+    keys = [
+        pd.factorize(each.values if each.dtype.kind in "fiu" else words(each), sort=True)[0]
+        for each in arrays
+    ]
+    rows = np.lexsort([*keys, *targets.T])
+    return rows[used[rows]]
 
 
 def notes_on_gaps(table: xr.Dataset, predictors: list[Column], x: np.ndarray) -> list[str]:
@@ -127,7 +141,7 @@ def _groups(table: xr.Dataset, name: str | None, x: np.ndarray) -> tuple[np.ndar
             )
         return groups, f"groups of {name}" if count < len(groups) else "rows"
     axes = [each for each in find_position(table, [ROW]) if each.count()]
-    columns = Columns(table, None, set())
+    columns = Columns(table)
     positions = [columns.take(Variable(str(axis.name)))[1] for axis in axes]
     groups, unit = splits.natural_groups(x, np.column_stack(positions) if len(axes) == 2 else None)
     if (count := len(np.unique(groups))) < splits.FEWEST_GROUPS:
@@ -146,7 +160,7 @@ def _classes(table: xr.Dataset, name: str | None, edges: Sequence[float] | None)
     column = Column.learned(table, name)
     if column.kind != "number":
         return pd.factorize(column.read(table, []))[0]
-    numbers = Columns(table, None, set()).take(column.variable)[1].values
+    numbers = Columns(table).take(column.variable)[1].values
     return splits.classes_of(numbers, bool(re.search(_DEPTH, plain_name(name))), edges)
 
 

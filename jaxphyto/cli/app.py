@@ -1,23 +1,28 @@
 """The jaxphyto command."""
 
 import io
+import signal
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
 from jaxphyto import __version__
 from jaxphyto.cli.cascade import cascade
+from jaxphyto.cli.command import command, printing_command
 from jaxphyto.cli.compare import compare
 from jaxphyto.cli.explain import explain
 from jaxphyto.cli.forecast import forecast, hindcast
 from jaxphyto.cli.habitats import habitats
+from jaxphyto.cli.inspect import inspect
 from jaxphyto.cli.predict import predict
 from jaxphyto.cli.recover import recover
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (recover, explain, forecast, hindcast, habitats, cascade, predict, compare):
-    app.command(no_args_is_help=True)(command)
+app.command(no_args_is_help=True)(printing_command(inspect))
+for work in (recover, explain, forecast, hindcast, habitats, cascade, predict, compare):
+    app.command(no_args_is_help=True)(command(work))
 
 
 def _show_version(wanted: bool) -> None:
@@ -38,4 +43,6 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # names must not crash a terminal that lacks them
         sys.stdout.reconfigure(errors="replace")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so as to tidy up
+    warnings.filterwarnings("ignore", "Glyph .* missing from")  # the box in the figure shows it
     app(prog_name="jaxphyto")

@@ -8,12 +8,13 @@ from typer import Argument
 import jaxphyto
 from jaxphyto.cli import options
 from jaxphyto.cli.options import option
-from jaxphyto.cli.runner import Outcome, run
+from jaxphyto.cli.runner import Outcome
 
 _SPLIT, _FORESTS = "Split", "Forests"
 
 
 def cascade(
+    *,
     file: Annotated[Path, Argument(help="A table with a row for each site or sample.")],
     stage: Annotated[list[str], option("What to predict. Repeat, from upstream to downstream.")],
     predictor: Annotated[list[str], option("What a map shows. Repeat for more.")],
@@ -30,22 +31,14 @@ def cascade(
             "The rows that choose the settings. test is the paper's, and flatters.", _FORESTS, None
         ),
     ] = "training",
-    out: options.Out = Path("results/cascade"),
-    overwrite: options.Overwrite = False,
+    read: options.Reading,
     seed: options.Seed = 0,
-) -> None:
+) -> Outcome:
     """Predict in stages, such as shoot density from a map and production from that."""
-    arguments = dict(locals())
-
-    def work() -> Outcome:
-        model = jaxphyto.CascadeForest(trees, mtry or (), nodesize or (), tune, random_state=seed)
-        data, coded = jaxphyto.read(file), categorical or ()
-        model.fit(
-            data, stage, predictor, stratify=stratify, edges=edge, group=group, categorical=coded
-        )
-        return outcome(model)
-
-    run("cascade", arguments, [file], work)
+    model = jaxphyto.CascadeForest(trees, mtry or (), nodesize or (), tune, random_state=seed)
+    data, coded = read(file), categorical or ()
+    model.fit(data, stage, predictor, stratify=stratify, edges=edge, group=group, categorical=coded)
+    return outcome(model)
 
 
 def outcome(model: Any) -> Outcome:

@@ -7,11 +7,12 @@ from typer import Argument, Option
 
 import jaxphyto
 from jaxphyto.cli import options
-from jaxphyto.cli.runner import Outcome, run
+from jaxphyto.cli.runner import Outcome
 from jaxphyto.core.errors import InputError
 
 
 def compare(
+    *,
     models: Annotated[
         list[Path],
         Argument(help="Model folders, or the output folders that hold them.", metavar="MODEL..."),
@@ -24,31 +25,22 @@ def compare(
     relative: Annotated[
         bool, options.flag("--relative", "Compare shapes, for targets in unlike units.")
     ] = False,
-    out: options.Out = Path("results/compare"),
-    overwrite: options.Overwrite = False,
-    seed: options.Seed = 0,
-) -> None:
+) -> Outcome:
     """Show where the responses of several fitted models differ."""
-    arguments = dict(locals())
+    from jaxphyto.report.curves import page
 
-    def work() -> Outcome:
-        from jaxphyto.report.curves import page
-
-        names = [
-            (path.parent if path.name == "model" else path).name
-            for path in map(Path.resolve, models)
-        ]
-        if len(set(names)) < len(names):
-            names = [f"{number}: {path}" for number, path in enumerate(models, 1)]
-        result = jaxphyto.compare(
-            dict(zip(names, map(jaxphyto.load, models), strict=True)),
-            same=dict(map(_pair, same or ())),
-            percentiles=percentile or (25, 50, 75),
-            relative=relative,
-        )
-        return Outcome(page(result), {"curves.csv": result.curves}, None, 0, 0)
-
-    run("compare", arguments, models, work)
+    names = [
+        (path.parent if path.name == "model" else path).name for path in map(Path.resolve, models)
+    ]
+    if len(set(names)) < len(names):
+        names = [f"{number}: {path}" for number, path in enumerate(models, 1)]
+    result = jaxphyto.compare(
+        dict(zip(names, map(jaxphyto.load, models), strict=True)),
+        same=dict(map(_pair, same or ())),
+        percentiles=percentile or (25, 50, 75),
+        relative=relative,
+    )
+    return Outcome(page(result), {"curves.csv": result.curves}, None, 0, 0)
 
 
 def _pair(text: str) -> tuple[str, str]:

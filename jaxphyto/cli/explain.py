@@ -1,28 +1,25 @@
 """jaxphyto explain"""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
 
 import jaxphyto
 from jaxphyto.cli import options
-from jaxphyto.cli.runner import Outcome, run
+from jaxphyto.cli.runner import Outcome
 
 _MODELS = "Models"
 _TABLES = ("metrics", "curves", "half_saturations", "surfaces", "importance", "effects")
 
 
 def explain(
+    *,
     files: options.Files,
     target: options.Target,
     predictor: Annotated[
         list[str] | None, Option(help="A possible driver. Repeat for more.", metavar="NAME")
     ] = None,
-    light: options.Light = None,
-    mixed_layer_depth: options.MixedLayerDepth = None,
-    shortwave: options.Shortwave = False,
-    attenuation: options.Attenuation = 0.04,
+    light: options.Light,
     percentile: options.Percentiles = None,
     split: Annotated[
         Literal["auto", "blocks", "random"],
@@ -44,31 +41,25 @@ def explain(
         Option(help="How networks are trained.", rich_help_panel=_MODELS),
     ] = "default",
     trees: Annotated[int, Option(help="Trees in the forest.", rich_help_panel=_MODELS)] = 500,
-    out: options.Out = Path("results/explain"),
-    overwrite: options.Overwrite = False,
+    read: options.Reading,
     seed: options.Seed = 0,
-) -> None:
+) -> Outcome:
     """Learn how a target responds to each predictor, without assuming a law."""
-    arguments = dict(locals())
+    from jaxphyto.report.response import page
 
-    def work() -> Outcome:
-        from jaxphyto.report.response import page
-
-        result = jaxphyto.explain(
-            jaxphyto.read(*files),
-            target,
-            predictor or (),
-            options.described_light(light, mixed_layer_depth, shortwave, attenuation),
-            percentiles=percentile or (25, 50, 75),
-            split=split,
-            ensemble=jaxphyto.NeuralEnsemble(members, width, layers, activation, recipe),
-            trees=trees,
-            level=level,
-            seed=seed,
-        )
-        written = {f"{name}.csv": getattr(result, name) for name in _TABLES}
-        written["model"] = result.model
-        samples = result.samples
-        return Outcome(page(result), written, result.metrics, len(samples), samples.dropped)
-
-    run("explain", arguments, files, work)
+    result = jaxphyto.explain(
+        read(*files),
+        target,
+        predictor or (),
+        light.described(),
+        percentiles=percentile or (25, 50, 75),
+        split=split,
+        ensemble=jaxphyto.NeuralEnsemble(members, width, layers, activation, recipe),
+        trees=trees,
+        level=level,
+        seed=seed,
+    )
+    written = {f"{name}.csv": getattr(result, name) for name in _TABLES}
+    written["model"] = result.model
+    samples = result.samples
+    return Outcome(page(result), written, result.metrics, len(samples), samples.dropped)

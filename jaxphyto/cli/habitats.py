@@ -1,5 +1,6 @@
 """jaxphyto habitats"""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -7,7 +8,7 @@ from typer import Argument, Option
 
 import jaxphyto
 from jaxphyto.cli import options
-from jaxphyto.cli.runner import Outcome, run
+from jaxphyto.cli.runner import Outcome
 from jaxphyto.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ _METHOD = "Method"
 
 
 def habitats(
+    *,
     files: Annotated[list[Path], Argument(help="One transect each.", metavar="FILE...")],
     feature: Annotated[
         list[str],
@@ -54,38 +56,38 @@ def habitats(
         Option(help="paper keeps one start and HDBSCAN's own labels.", rich_help_panel=_METHOD),
     ] = "default",
     starts: Annotated[int, Option(help="Autoencoders to train.", rich_help_panel=_METHOD)] = 8,
-    out: options.Out = Path("results/habitats"),
-    overwrite: options.Overwrite = False,
+    read: options.Reading,
     seed: options.Seed = 0,
-) -> None:
+) -> Outcome:
     """Map the habitats that a towed vehicle, a glider or a line of casts crossed."""
-    arguments = dict(locals())
-
-    def work() -> Outcome:
-        model = jaxphyto.HabitatModel(
-            habitats,
-            recipe,
-            weights=options.numbers_by_name("--weight", weight),
-            max_vif=max_vif,
-            resolution=resolution,
-            starts=starts,
-            random_state=seed,
-        )
-        model.fit(transects(files), feature, depth, distance, transect)
-        return outcome(model.map_, "samples", taxon, volume, model)
-
-    run("habitats", arguments, files, work)
+    model = jaxphyto.HabitatModel(
+        habitats,
+        recipe,
+        weights=options.numbers_by_name("--weight", weight),
+        max_vif=max_vif,
+        resolution=resolution,
+        starts=starts,
+        random_state=seed,
+    )
+    model.fit(transects(files, read), feature, depth, distance, transect)
+    return outcome(model.map_, "samples", taxon, volume, model)
 
 
-def transects(files: list[Path]) -> Any:
-    """One table, or several by the names of their files."""
+def transects(files: list[Path], read: Callable[..., Any]) -> Any:
+    """One table, or several by the names of their files. Single casts together make one."""
     from jaxphyto.io.reader import require_distinct
+    from jaxphyto.labelled.axes import find_position
 
     require_distinct(files)
-    if len(files) == 1:
-        return jaxphyto.read(files[0])
     distinct = len({path.stem for path in files}) == len(files)
-    return {path.stem if distinct else str(path): jaxphyto.read(path) for path in files}
+    tables = {path.stem if distinct else str(path): read(path) for path in files}
+    if len(files) == 1:
+        return tables.popitem()[1]
+    fixed = (
+        [axis.to_series().nunique() for axis in find_position(table, table.dims)] == [1, 1]
+        for table in tables.values()
+    )
+    return read(*files) if all(fixed) else tables
 
 
 def outcome(
@@ -99,7 +101,7 @@ def outcome(
     import pandas as pd
     import xarray as xr
 
-    from jaxphyto.io.shaped import shaped_like
+    from jaxphyto.io.output import shaped_like
     from jaxphyto.report.habitats import page
 
     if volume and not taxa:

@@ -1,14 +1,16 @@
 """Options that mean the same in every command."""
 
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+import jaxphyto
 from jaxphyto.core import variables
 from jaxphyto.core.errors import InputError
 
-_LIGHT, _OUTPUT = "Light", "Output"
+_LIGHT, _READING, _OUTPUT = "Light", "Reading", "Output"
 
 
 def option(help: str, panel: str | None = None, metavar: str | None = "NAME") -> Any:
@@ -20,7 +22,7 @@ def flag(name: str, help: str, panel: str | None = None) -> Any:
     return Option(name, help=help, metavar=" ", rich_help_panel=panel)
 
 
-Files = Annotated[list[Path], Argument(help="CSV or netCDF files.", metavar="FILE...")]
+Files = Annotated[list[Path], Argument(help="Tables or grids.", metavar="FILE...")]
 Target = Annotated[str, Option(help="The biomass, chlorophyll or growth rate.", metavar="NAME")]
 Level = Annotated[
     float | None, Option(help="The depth to use on a grid, in its units. Default: the top.")
@@ -28,24 +30,6 @@ Level = Annotated[
 Percentiles = Annotated[
     list[float] | None,
     Option(help="Where the other predictors are held. Repeat for more. Default: 25, 50, 75."),
-]
-Light = Annotated[
-    str | None,
-    Option(help="The variable that holds light.", metavar="NAME", rich_help_panel=_LIGHT),
-]
-MixedLayerDepth = Annotated[
-    str | None,
-    Option(
-        help="Take --light as surface light, and average it over the depth in this variable.",
-        metavar="NAME",
-        rich_help_panel=_LIGHT,
-    ),
-]
-Shortwave = Annotated[
-    bool, flag("--shortwave", "Take --light as total shortwave, of which 0.43 is visible.", _LIGHT)
-]
-Attenuation = Annotated[
-    float, Option(help="How fast light fades with depth, per metre.", rich_help_panel=_LIGHT)
 ]
 Taxa = Annotated[
     list[str] | None, Option(help="A column of plankton density. Repeat for more.", metavar="NAME")
@@ -72,11 +56,37 @@ def numbers_by_name(option: str, texts: list[str] | None) -> dict[str, float]:
     return numbers
 
 
-def described_light(
-    light: str | None, mixed_layer_depth: str | None, shortwave: bool, attenuation: float
-) -> variables.Light | None:
-    if light:
-        return variables.Light(light, mixed_layer_depth, shortwave, attenuation)
-    if mixed_layer_depth or shortwave:
-        raise InputError("--mixed-layer-depth and --shortwave describe --light. Give that too.")
-    return None
+@dataclass(frozen=True)
+class Light:
+    light: Annotated[str | None, option("The variable that holds light.", _LIGHT)] = None
+    mixed_layer_depth: Annotated[
+        str | None,
+        option("Take --light as surface light, and average it over this depth.", _LIGHT),
+    ] = None
+    shortwave: Annotated[
+        bool, flag("--shortwave", "Take --light as total shortwave: 0.43 is visible.", _LIGHT)
+    ] = False
+    attenuation: Annotated[float, option("How fast it fades, per metre.", _LIGHT, "X")] = 0.04
+
+    def described(self) -> variables.Light | None:
+        if self.light:
+            return variables.Light(*astuple(self))
+        if self.mixed_layer_depth or self.shortwave:
+            raise InputError("--mixed-layer-depth and --shortwave describe --light. Give that too.")
+        return None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Call it to read files."""
+
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, option("Of dates such as 03/04/20.", _READING, None)
+    ] = None
+    decimal: Annotated[
+        Literal["point", "comma"] | None, option("The mark, if 1,234 is unclear.", _READING, None)
+    ] = None
+    sheet: Annotated[str | None, option("Of a workbook with several tables.", _READING)] = None
+
+    def __call__(self, *files: Path) -> Any:
+        return jaxphyto.read(*files, **asdict(self))

@@ -1,28 +1,25 @@
 """jaxphyto recover"""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
 
 import jaxphyto
 from jaxphyto.cli import options
-from jaxphyto.cli.runner import Outcome, run
+from jaxphyto.cli.runner import Outcome
 from jaxphyto.core.errors import InputError
 
 _BLING, _MORE = "BLING", "More on uncertainty"
 
 
 def recover(
+    *,
     files: options.Files,
     target: options.Target,
     nutrient: Annotated[
         list[str] | None, Option(help="A limiting nutrient. Repeat for more.", metavar="NAME")
     ] = None,
-    light: options.Light = None,
-    mixed_layer_depth: options.MixedLayerDepth = None,
-    shortwave: options.Shortwave = False,
-    attenuation: options.Attenuation = 0.04,
+    light: options.Light,
     by: Annotated[
         list[str] | None, Option(help="Fit each group on its own. Repeat to nest.", metavar="NAME")
     ] = None,
@@ -79,58 +76,52 @@ def recover(
         int, Option(min=20, help="In each of four chains.", rich_help_panel=_MORE)
     ] = 500,
     level: options.Level = None,
-    out: options.Out = Path("results/recover"),
-    overwrite: options.Overwrite = False,
+    read: options.Reading,
     seed: options.Seed = 0,
-) -> None:
+) -> Outcome:
     """Fit half-saturation constants, with 95% intervals."""
-    arguments = dict(locals())
+    from jaxphyto.io.output import shaped_like
+    from jaxphyto.report.recovery import page
 
-    def work() -> Outcome:
-        from jaxphyto.io.shaped import shaped_like
-        from jaxphyto.report.recovery import page
-
-        priors = dict(map(_prior, prior or ()))
-        data = jaxphyto.read(*files)
-        result = jaxphyto.recover(
-            data,
-            target,
-            nutrient or (),
-            options.described_light(light, mixed_layer_depth, shortwave, attenuation),
-            by=by or (),
-            loss=loss,
-            fix=options.numbers_by_name("--fix", fix),
-            errors=errors,
-            colimitation=colimitation,
-            light_cycle=light_cycle,
-            law=law,
-            temperature=temperature,
-            free=free or (),
-            smoothing=smoothing,
-            target_kind=target_kind,
-            level=level,
-            seed=seed,
-        )
-        profiles = result.profiles() if profile else None
-        sampled = result.posterior(priors, draws=draws, seed=seed) if posterior or priors else None
-        arrays = [result.fitted, result.residuals, result.limiting]
-        written = {
-            "constants.csv": result.constants,
-            "fit.csv": result.fit,
-            "light_cycles.csv": result.light_cycles,
-            "profiles.csv": profiles,
-            "posterior.csv": sampled and sampled.summary,
-            "posterior.nc": sampled and sampled.draws,
-            "model": result.model,
-            **shaped_like(data, "fitted", [each for each in arrays if each is not None]),
-        }
-        report, shown = page(result, profiles, sampled), result.constants.drop(columns="meaning")
-        if sampled:
-            ends = sampled.summary[["median", "lower", "upper"]].add_prefix("posterior_")
-            shown = shown.drop(columns="reason").join(ends).join(shown.reason)
-        return Outcome(report, written, shown, len(result.samples), result.samples.dropped)
-
-    run("recover", arguments, files, work)
+    priors = dict(map(_prior, prior or ()))
+    data = read(*files)
+    result = jaxphyto.recover(
+        data,
+        target,
+        nutrient or (),
+        light.described(),
+        by=by or (),
+        loss=loss,
+        fix=options.numbers_by_name("--fix", fix),
+        errors=errors,
+        colimitation=colimitation,
+        light_cycle=light_cycle,
+        law=law,
+        temperature=temperature,
+        free=free or (),
+        smoothing=smoothing,
+        target_kind=target_kind,
+        level=level,
+        seed=seed,
+    )
+    profiles = result.profiles() if profile else None
+    sampled = result.posterior(priors, draws=draws, seed=seed) if posterior or priors else None
+    arrays = [result.fitted, result.residuals, result.limiting]
+    written = {
+        "constants.csv": result.constants,
+        "fit.csv": result.fit,
+        "light_cycles.csv": result.light_cycles,
+        "profiles.csv": profiles,
+        "posterior.csv": sampled and sampled.summary,
+        "posterior.nc": sampled and sampled.draws,
+        "model": result.model,
+        **shaped_like(data, "fitted", [each for each in arrays if each is not None]),
+    }
+    report, shown = page(result, profiles, sampled), result.constants.drop(columns="meaning")
+    if sampled:
+        ends = sampled.summary[["median", "lower", "upper"]].add_prefix("posterior_")
+        shown = shown.drop(columns="reason").join(ends).join(shown.reason)
+    return Outcome(report, written, shown, len(result.samples), result.samples.dropped)
 
 
 def _prior(text: str) -> tuple[str, tuple[float, float]]:

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import platform
+import re
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.progress import progress
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 _MARKER = "run.json"
 _LIBRARIES = ("jaxphyto", "jax", "numpy", "pandas", "xarray", "scikit-learn")
 _PRINTED_ROWS = 24
+_MOST_HASHED = 4e9  # bytes. Reading all of an archive could take longer than the work
 
 
 class Outcome(NamedTuple):
@@ -41,9 +44,9 @@ class Outcome(NamedTuple):
 def run(
     command: str, arguments: Mapping[str, Any], inputs: Sequence[Path], work: Callable[[], Outcome]
 ) -> None:
-    """Do the work and write its outcome to `arguments["out"]`. Bad input exits with status 2."""
+    """Do the work and write its outcome to `arguments["out"]`."""
     out, started = Path(arguments["out"]), time.perf_counter()
-    try:
+    with clear_errors():
         if inside := [path for path in inputs if path.resolve().is_relative_to(out.resolve())]:
             raise InputError(f"The output folder {out} holds the input {inside[0]}. Name another.")
         with new_folder(out, _MARKER, arguments["overwrite"]) as folder:
@@ -63,40 +66,59 @@ def run(
                 "seconds": round(time.perf_counter() - started, 2),
             }
             write_marker(folder, _MARKER, record)
-    except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        raise SystemExit(2) from None
     _print(outcome, out)
+
+
+@contextmanager
+def clear_errors() -> Iterator[None]:
+    """Bad input gets one message, and exits with status 2."""
+    try:
+        yield
+    except BrokenPipeError:  # Typer ends quietly on it
+        raise
+    except (InputError, OSError, MemoryError) as error:
+        cause = (
+            "Out of memory. Use a part of the data." if isinstance(error, MemoryError) else error
+        )
+        show(f"Error: {cause}", file=sys.stderr)
+        raise SystemExit(2) from None
+
+
+def show(*lines: object, file: TextIO | None = None) -> None:
+    """Text from users' files must not command their terminal."""
+    text = "\n".join(map(str, lines))
+    print(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text), file=file, flush=True)
 
 
 def _write(outcome: Outcome, folder: Path) -> None:
     from jaxphyto.io.models import save
-    from jaxphyto.io.tables import write_table
+    from jaxphyto.io.output import write_grid, write_table
 
+    writers: dict[str, Callable] = {".csv": write_table, ".nc": write_grid, "": save}
     for name, content in outcome.files.items():
-        if content is None:
-            continue
-        if name.endswith(".csv"):
-            write_table(content, folder / name)
-        elif name.endswith(".nc"):
-            names = {each: str(each).replace("/", "_per_") for each in content.data_vars}
-            content.rename(names).drop_encoding().to_netcdf(folder / name)
-        else:
-            save(content, folder / name)
-    (folder / "report.html").write_text(outcome.page.html(), encoding="utf-8")
+        if content is not None:
+            writers[Path(name).suffix](content, folder / name)
+    (folder / "report.html").write_text(outcome.page.html(), "utf-8", errors="replace")
 
 
 def _print(outcome: Outcome, out: Path) -> None:
-    from jaxphyto.report.page import cell_text
+    from jaxphyto.labelled.tables import cell_text
 
     if outcome.shown is not None:
-        print(outcome.shown.head(_PRINTED_ROWS).map(cell_text).to_string(index=False))
         more = len(outcome.shown) - _PRINTED_ROWS
-        print(f"... and {more:,} more rows\n" if more > 0 else "")
-    print(outcome.page.lead, *outcome.page.notes, f"Report: {out / 'report.html'}", sep="\n")
+        table = outcome.shown.head(_PRINTED_ROWS).map(cell_text).to_string(index=False)
+        show(table, f"... and {more:,} more rows\n" if more > 0 else "")
+    show(outcome.page.lead, *outcome.page.notes, f"Report: {out / 'report.html'}")
 
 
-def _sha256(path: Path) -> str:
-    """Of a file, or of a saved model's model.json, which holds the checksum of the rest."""
-    with (next(path.rglob("model.json")) if path.is_dir() else path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _sha256(path: Path) -> str | None:
+    """Of a file, a store's files, or a saved model's model.json, which holds that of the rest."""
+    files = [*path.glob("model/model.json"), *path.glob("model.json")][:1]
+    files = files or sorted(each for each in (path, *path.rglob("*")) if each.is_file())
+    if sum(each.stat().st_size for each in files) > _MOST_HASHED:
+        return None
+    digest = hashlib.sha256()
+    for each in files:
+        with each.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()

@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Something is wrong with the data or the settings. The message names cause and remedy."""
 
 
+class AmbiguousError(InputError):
+    """The data can be read in two ways. Work that could go on without it must not."""
+
+
 def require_choice(setting: str, value: object, choices: Iterable[str]) -> None:
     """Refuse a setting that is not one of its choices."""
     if value not in (choices := list(choices)):

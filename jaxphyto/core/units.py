@@ -15,8 +15,16 @@ PHOTONS_PER_JOULE = 4.6e-6  # mol/J, for visible sunlight in water
 _SUBSTANCE = re.compile(
     r"(?<=mol|les|.[^e]g)[ _]?(C|N|P|Si|Fe|NO3|PO4|[Cc]hl[ -]?a?|photons?|quanta)(?![A-Za-z0-9])"
 )
-_SPELLINGS = (
-    (r"(?i)^(degrees?|deg|°)[ _]?(c|celsius)$", "degC"),
+_SPELLINGS: tuple[tuple[str, Any], ...] = (
+    (r"(?i)^((degrees?|deg\.?|[°º])[ _]?(c|celsius|centigrade)|celsius|℃)$", "degC"),
+    (r"(?i)^(degrees?|deg\.?|[°º])[ _]?(f|fahrenheit)$", "degF"),
+    (r"(?i)^((degrees?|deg\.?)[ _]?k|kelvins?)$", "K"),
+    (r"(?i)^degrees?[ _]?(north|east|n|e)$", "degree"),
+    (r"(?i)^(psu|pss(-?78)?|1e-0?3|0\.001|per mille|‰|ppt)$", "psu"),
+    (r"^[A-Z]+/[A-Z]+\d?$", lambda capitals: capitals[0].lower()),  # WOCE's UMOL/KG
+    (r"^db$", "dbar"),
+    (r"^Volts$", "V"),
+    (r"(?i)\b(micro|milli|nano)-", r"\1"),
     (r"_", " "),
     (r"(?<=[A-Za-z])\.(?=[A-Za-z])", " "),
     (r"(?<=[A-Za-z])\^?(-?\d+)", r"**\1"),
@@ -29,11 +37,15 @@ def _registry() -> Any:
     """A private registry, so that the user's own is left alone."""
     import pint
 
-    return pint.UnitRegistry(autoconvert_offset_to_baseunit=True)
+    registry: Any = pint.UnitRegistry(autoconvert_offset_to_baseunit=True)
+    registry.define("psu = [salinity]")
+    return registry
 
 
 def _parse(units: str) -> tuple[Any, str]:
     """The units, and the substance that they count if they name one."""
+    if len(units) > 80 or re.search(r"(\^|\*\*)[\W\d]*(\^|\*\*)|\d{4}", units):
+        raise ValueError("pint would take for ever over a tower of powers")
     text = f"  {units}"  # the look-behind for a gram needs room
     named = _SUBSTANCE.search(text)
     text = _SUBSTANCE.sub("", text).strip()
@@ -43,6 +55,15 @@ def _parse(units: str) -> tuple[Any, str]:
     if "mol" in text:  # a mole of nitrate is a mole of nitrogen, but a gram is not a gram
         substance = {"no3": "n", "po4": "p"}.get(substance, substance)
     return _registry().parse_units(text), substance
+
+
+def is_known(units: str) -> bool:
+    """Whether they can be converted. Others are only a label."""
+    try:
+        _parse(units)
+    except Exception:  # pint's parser raises many unrelated types
+        return False
+    return True
 
 
 def _counted(units: Any) -> tuple[int, int]:
@@ -61,10 +82,11 @@ def convert(values: np.ndarray, source: str, target: str, *, light: bool = False
     if source == target:
         return values
     refusal = InputError(f"Cannot convert {source!r} to {target!r}.")
-    try:
-        (have, substance), (want, wanted_substance) = _parse(source), _parse(target)
-    except Exception as error:  # pint's parser raises many unrelated types
-        raise refusal from error
+    if not (is_known(source) and is_known(target)):
+        if source.casefold() == target.casefold():  # such as NTU and ntu
+            return values
+        raise refusal
+    (have, substance), (want, wanted_substance) = _parse(source), _parse(target)
     if substance and wanted_substance and substance != wanted_substance:
         raise refusal
     if not light and _counted(have) != _counted(want):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from jaxphyto.core.errors import InputError, require_choice
+from jaxphyto.core.limits import LIMITS
 from jaxphyto.core.model import State
 from jaxphyto.core.progress import progress
 from jaxphyto.core.variables import Variable
@@ -22,14 +23,12 @@ from jaxphyto.forecast.inflow import Discharge, WaterBalance
 from jaxphyto.forecast.paper import Paper, Recipe, on_steps, square_root
 from jaxphyto.forecast.records import Records, daily_records
 from jaxphyto.forecast.results import Forecast, Hindcast, parameter_table
+from jaxphyto.forecast.rows import date_span, one_date
 from jaxphyto.forecast.scores import NULLS, scores, summarised
 from jaxphyto.forecast.selection import ranked_drivers
 from jaxphyto.forecast.site import STALEST, Site
-from jaxphyto.labelled.dates import one_date
 from jaxphyto.labelled.names import listed
-from jaxphyto.labelled.samples import Data
-
-LONGEST_HORIZON = 120
+from jaxphyto.labelled.tables import Data
 
 
 @dataclass(eq=False)
@@ -89,7 +88,7 @@ class Forecaster:
         known = {each.name for each in needs} | ({self.inflow.name} if self.inflow else set())
         wanted = [Variable(target, nonnegative=True), *needs]
         wanted += [Variable(name) for name in names if name not in known]
-        spans = list(map(_span, listed(exclude)))
+        spans = list(map(date_span, listed(exclude)))
         self.records_: Records = daily_records(
             data, wanted, listed(sites), level, history, history_target, spans
         )
@@ -311,8 +310,9 @@ class Forecaster:
             require_choice("The model", self.model, ("default", "paper"))
         require_choice("The sampler", self.sampler, ("auto", "nuts", "sequential"))
         require_choice("The step", str(self.step), ("1", "7", "14"))
-        if self.horizon not in range(self.step, LONGEST_HORIZON + 1):
-            raise InputError(f"The horizon must be from {self.step} to {LONGEST_HORIZON} days.")
+        longest = LIMITS["days ahead"]
+        if self.horizon not in range(self.step, longest + 1):
+            raise InputError(f"The horizon must be from {self.step} to {longest} days.")
         if self.threshold is not None and not 0 <= self.threshold < np.inf:
             raise InputError("The threshold must be a number from zero up.")
         if not (self.calibration[0] > 0 and (self.sigma_obs is None or self.sigma_obs > 0)):
@@ -324,13 +324,6 @@ class Forecaster:
                 f"{changed[0]} is a setting of the paper's model. Choose that with --model paper, "
                 "or leave it out: the default takes any spacing, and weighs drivers itself."
             )
-
-
-def _span(text: object) -> tuple[pd.Timestamp, pd.Timestamp]:
-    dates = str(text).split(":")
-    if len(dates) != 2 or (start := one_date(dates[0])) > (end := one_date(dates[1])):
-        raise InputError("Give what to exclude as two dates in order: 2019-02-28:2019-03-20.")
-    return start, end
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:

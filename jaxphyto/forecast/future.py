@@ -9,7 +9,7 @@ from jaxphyto.forecast.ensemble import MEMBERS
 from jaxphyto.forecast.readings import UNNAMED, daily_means
 from jaxphyto.forecast.records import Records
 from jaxphyto.forecast.rows import MEMBER, column_like, dated_rows
-from jaxphyto.labelled.samples import Data
+from jaxphyto.labelled.tables import Data
 
 _OLDEST_ISSUE = 35  # days for which an older forecast can stand in for a missing one
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from jaxphyto.core.errors import InputError
+from jaxphyto.core.limits import require_within
 from jaxphyto.core.variables import Variable
 from jaxphyto.forecast.readings import UNNAMED, daily_means, depths_of, one_series, whole_days
 from jaxphyto.forecast.rows import Rows, dated_rows
-from jaxphyto.labelled.samples import Data
-
-_LONGEST_DAYS = 200 * 365
+from jaxphyto.labelled.tables import Data
 
 
 @dataclass(frozen=True)
@@ -65,10 +64,8 @@ def daily_records(
         daily = daily.combine_first(means)
     dates = daily.index.get_level_values("time")
     last_day = dates[daily[target].notna()].max()
-    if (dates.max() - dates.min()).days > _LONGEST_DAYS:
-        raise InputError(
-            f"The dates run from {dates.min().date()} to {dates.max().date()}. Check the years."
-        )
+    span = f"The dates run from {dates.min().date()} to {dates.max().date()}. Check the years."
+    require_within("days in a record", (dates.max() - dates.min()).days, span)
     for start, end in excluded:
         within = (start <= dates) & (dates <= end)
         count = daily.loc[within, target].count()

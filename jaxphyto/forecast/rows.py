@@ -1,7 +1,7 @@
 """Dated rows by site, from a plain table or from the long tables of the forecasting challenges."""
 
-import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,13 +10,13 @@ import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
+from jaxphyto.labelled.axes import ISSUE, find_like, find_time
 from jaxphyto.labelled.columns import Columns
-from jaxphyto.labelled.dates import parse_dates
-from jaxphyto.labelled.names import find, plain_name
-from jaxphyto.labelled.samples import Data, as_table, notes_on_origin
+from jaxphyto.labelled.layout import parse_dates
+from jaxphyto.labelled.lookup import find, find_each, has
+from jaxphyto.labelled.tables import Data, as_table, notes_on_origin
 
 SITE = r"(site|station|lake|reservoir|river|location)(_?(id|name|code|no|number))?"
-ISSUE = r"(issue|reference)_?(date|time|datetime)"
 MEMBER = r"(ensemble_?)?member|ensemble|parameter"
 
 
@@ -41,20 +41,18 @@ class Rows(NamedTuple):
 def dated_rows(data: Data, wanted: Sequence[Variable], required: int) -> Rows:
     """The first `required` of the variables must be there."""
     table = _widened(as_table(data))
-    columns, taken = Columns(table, None, set()), []
+    columns, taken = Columns(table), []
     for number, variable in enumerate(wanted):
         if number < required or _has_values(table, variable.name):
             taken.append(columns.take(variable))
-    found = [find(table, variable.name).name for variable, _ in taken]
-    if twice := [name for name in found if found.count(name) > 1]:
-        raise InputError(f"{twice[0]} is named twice. Give each variable one role.")
+    found = find_each(table, [variable.name for variable, _ in taken])
     keys = pd.DataFrame({"time": _times(table), "site": ""})
     site = column_like(table.drop_vars(found), SITE)
     if site is not None and (names := pd.Series(site.values).convert_dtypes()).dtype.kind != "f":
         names = names.astype("string").str.strip()
         keys["site"] = names if names.notna().any() else ""
     if (issue := column_like(table, ISSUE)) is not None:
-        keys["issue"] = _dates(issue)
+        keys["issue"] = _days(issue)
     values = pd.DataFrame({variable.name: array.values for variable, array in taken}, keys.index)
     if lost := int((keys.isna().any(axis=1) & values.notna().any(axis=1)).sum()):
         columns.notes.append(f"Rows without a date or a site were left out: {lost:,}.")
@@ -66,8 +64,7 @@ def dated_rows(data: Data, wanted: Sequence[Variable], required: int) -> Rows:
 
 def column_like(table: xr.Dataset, pattern: str) -> xr.DataArray | None:
     """The first whose plain name matches."""
-    names = (name for name in table.variables if re.fullmatch(pattern, plain_name(name)))
-    return next((table[name] for name in names), None)
+    return find_like(table, pattern, "fiubMOU")
 
 
 def _widened(table: xr.Dataset) -> xr.Dataset:
@@ -82,66 +79,35 @@ def _widened(table: xr.Dataset) -> xr.Dataset:
 
 
 def _has_values(table: xr.Dataset, name: str) -> bool:
-    alike = (each for each in table.variables if plain_name(each) == plain_name(name))
-    return any(pd.notna(table[each].values).any() for each in alike)
+    return has(table, name) and bool(find(table, name).count())
 
 
-def _times(table: xr.Dataset) -> pd.Series:
-    """From the column of dates, and from one of times of day if there is one beside it."""
-    texts = [
-        table[name]
-        for name in table.variables
-        if table[name].dtype.kind in "MOU" and not re.fullmatch(ISSUE, plain_name(name))
-    ]
-    clocks = [
-        each for each in texts if _starts_like(each, r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?$")
-    ]
-    dated = [
-        each
-        for each in texts
-        if not any(each is clock for clock in clocks)
-        and (
-            re.search("date|time", plain_name(each.name))
-            or _starts_like(each, r"\d+[-/.]\w+[-/.]\d+")
-        )
-    ]
-    if not dated:
-        raise InputError(
-            "There is no column of dates. Give one called date, written as year-month-day. "
-            f"The data has: {', '.join(map(str, table.variables))}."
-        )
-    plainest = max(dated, key=lambda each: _date_likeness(plain_name(each.name)))
-    times = _dates(plainest)
-    if clocks and times.equals(times.dt.normalize()):
-        codes, distinct = pd.factorize(clocks[0].values, use_na_sentinel=False)
-        clock = pd.to_datetime(pd.Series(distinct, dtype="string"), format="mixed", errors="coerce")
-        times += (clock - clock.dt.normalize()).fillna(pd.Timedelta(0)).to_numpy()[codes]
-    return times
-
-
-def _date_likeness(name: str) -> tuple[bool, bool]:
-    """So that "date" wins over "deployment_date", and that over "validated"."""
-    whole = re.fullmatch(r"(sample_?)?(date_?time|date|time_?stamp|time)(_?(utc|local))?", name)
-    return bool(whole), bool(re.search(r"(?<![a-z])(date|time)|(date|time)(?![a-z])", name))
-
-
-def _starts_like(column: xr.DataArray, pattern: str) -> bool:
-    first = pd.Series(column.values[:1000]).dropna()
-    return not first.empty and bool(re.match(pattern, str(first.iloc[0])))
-
-
-def _dates(column: xr.DataArray) -> pd.Series:
-    dates = (
-        column.values if column.dtype.kind == "M" else parse_dates(column.values, str(column.name))
-    )
-    if dates is not None:
-        return pd.Series(dates)
-    cells = pd.Series(column.values).dropna().astype(str)
-    shapes = cells.str.replace(r"\d+", "0", regex=True).str.replace(r"[A-Za-z]+", "a", regex=True)
-    unread = pd.to_datetime(cells, format="mixed", errors="coerce", utc=True).isna()
-    odd = cells[unread if unread.any() else shapes != np.squeeze(shapes.mode()[:1])]
-    example = f", as in {odd.iloc[0]!r}" if len(odd) else ""
+def _times(table: xr.Dataset) -> np.ndarray:
+    if (time := find_time(table)) is not None:
+        return _days(time)
+    numbered = find_like(table, "date|date_?time|time_?stamp")
     raise InputError(
-        f"{column.name} cannot be read as dates in one format{example}. "
-        "Write them all as year-month-day."
+        "There is no column of dates. Give one called date, written as year-month-day"
+        + (f", and not as numbers such as {numbered.values[0]:g}" if numbered is not None else "")
+        + f". The data has: {', '.join(map(str, table.variables))}."
     )
+
+
+def _days(time: xr.DataArray) -> np.ndarray:
+    """A model's calendar will do, if all its dates exist."""
+    return time.values if time.dtype.kind == "M" else parse_dates(time.values, str(time.name))
+
+
+def one_date(date: object) -> pd.Timestamp:
+    """A day that a user gave, as text or as any kind of date."""
+    if len(text := str(date).strip()) >= 8:
+        with suppress(InputError):
+            return pd.Timestamp(parse_dates(np.array([text]), "")[0]).normalize()
+    raise InputError(f"{date!r} is not one certain date. Write it as year-month-day.")
+
+
+def date_span(text: object) -> tuple[pd.Timestamp, pd.Timestamp]:
+    dates = str(text).split(":")
+    if len(dates) != 2 or (start := one_date(dates[0])) > (end := one_date(dates[1])):
+        raise InputError("Give what to exclude as two dates in order: 2019-02-28:2019-03-20.")
+    return start, end

@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from jaxphyto.core.errors import InputError
+from jaxphyto.core.limits import require_within
 from jaxphyto.habitats.track import profiles
 
-MOST_CELLS = 20_000_000
 _USUAL_CELLS = 2_000_000
 _PAPER_WIDTH, _PAPER_SPACING = 0.025, 0.3  # km: its cells, and about its distance between profiles
 _WIDEST_GAP = 5  # times the spacing of profiles nearby
@@ -41,8 +40,8 @@ def gridded(
 ) -> Grid:
     """`values` has a column for each variable, with NaN in its gaps. `steps` are a cell's sides."""
     (profile, middles), (width, height) = profiles(distance, depth), steps
-    if (np.ptp(distance) / width + 1) * (np.ptp(depth) / height + 1) > MOST_CELLS:
-        raise InputError(f"The grid would have over {MOST_CELLS:,} cells. Take larger ones.")
+    cells = (np.ptp(distance) / width + 1) * (np.ptp(depth) / height + 1)
+    require_within("cells in a transect", cells, "Take larger ones with --resolution.")
     (column, along), (level, down) = _binned(distance, width), _binned(depth, height)
 
     table = pd.DataFrame(np.column_stack([distance, values])).groupby([profile, level]).median()

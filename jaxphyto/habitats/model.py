@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from jaxphyto.core.errors import InputError, require_choice
+from jaxphyto.core.limits import LIMITS, require_within
 from jaxphyto.core.model import State
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import Scaler
@@ -18,7 +19,8 @@ from jaxphyto.habitats.encoder import Encoder, evenly, learned, principal
 from jaxphyto.habitats.features import Feature, robust_scaler, screened
 from jaxphyto.habitats.result import HabitatMap
 from jaxphyto.habitats.sections import Columnar, Survey, Transects, surveyed
-from jaxphyto.labelled.names import find, listed, plain_name
+from jaxphyto.labelled.lookup import find
+from jaxphyto.labelled.names import listed, plain_name
 
 _SWEPT = {"default": 8_000, "paper": 50_000}  # cells, at most
 _FEWEST_CELLS = 30
@@ -235,8 +237,9 @@ class HabitatModel:
             raise InputError(f"A feature cannot be called {taken.pop()}. Rename that column.")
         if self.habitats not in (None, *range(2, choice.MOST_HABITATS + 1)):
             raise InputError(f"Ask for 2 to {choice.MOST_HABITATS} habitats.")
-        if self.starts not in range(1, 257):
-            raise InputError("Train from 1 to 256 starts.")
+        if self.starts not in range(1, LIMITS["starts"] + 1):
+            raise InputError(f"Train from 1 to {LIMITS['starts']} starts.")
+        require_within("predictors", len(names))
         if self.max_vif is not None and not self.max_vif > 1:
             raise InputError("The highest VIF must be above 1. The paper's is 3.")
         if self.resolution is not None and not all(0 < each < np.inf for each in self.resolution):

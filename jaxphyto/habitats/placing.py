@@ -8,16 +8,16 @@ from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.blocks import on_globe
 from jaxphyto.habitats.track import along_track
+from jaxphyto.labelled.axes import find_position, find_time
 from jaxphyto.labelled.columns import Columns
-from jaxphyto.labelled.names import find_position, find_time
-from jaxphyto.labelled.samples import ROW
+from jaxphyto.labelled.tables import ROW
 
 
 def in_place(
     name: str, table: xr.Dataset, values: np.ndarray, rows: np.ndarray, notes: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The usable rows and their values, in the order of sampling if times tell it."""
-    clock = _clock(table)
+    clock = _clock(table, notes)
     order = np.arange(len(rows)) if clock is None else clock.argsort(kind="stable")
     values, rows = values[order], rows[order]
     if np.isnan(values[:, 0]).all():
@@ -37,11 +37,12 @@ def in_place(
     return rows[usable], values[usable]
 
 
-def _clock(table: xr.Dataset) -> np.ndarray | None:
+def _clock(table: xr.Dataset, notes: list[str]) -> np.ndarray | None:
     """Seconds, where a row without a time takes that of the one before."""
     try:
         time = find_time(table)
-    except InputError:  # days and months that could be swapped: the rows' own order must do
+    except InputError as error:
+        notes.append(f"The rows were taken in their own order. {error}")
         return None
     if time is None or time.dtype.kind != "M":
         return None
@@ -55,7 +56,7 @@ def _from_positions(
     """Distances, and which fixes were stray. Gaps are bridged, since there are none under water."""
     if len(axes := find_position(table, [ROW])) < 2:
         raise InputError("There is no latitude and longitude. Name the distance with --distance.")
-    columns = Columns(table, None, set())
+    columns = Columns(table)
     north, east = (columns.take(Variable(str(axis.name)))[1].values[order] for axis in axes)
     fixed = (np.abs(north) <= 90) & (np.abs(east) <= 360) & ((north != 0) | (east != 0))
     if not fixed.any():

@@ -14,9 +14,11 @@ from jaxphyto.core.units import convert
 from jaxphyto.core.variables import Variable
 from jaxphyto.habitats.grid import Grid, gridded, resolution
 from jaxphyto.habitats.placing import in_place
+from jaxphyto.labelled.axes import find_position
 from jaxphyto.labelled.columns import Columns
-from jaxphyto.labelled.names import find, find_position, plain_name, units_of
-from jaxphyto.labelled.samples import ROW, Data, as_table, notes_on_origin
+from jaxphyto.labelled.lookup import find, has
+from jaxphyto.labelled.names import plain_name, units_of
+from jaxphyto.labelled.tables import ROW, Data, as_frame, as_table, notes_on_origin
 
 Transects: TypeAlias = Data | Sequence[Data] | Mapping[str, Data]
 _AS_GIVEN = "as given"
@@ -68,7 +70,7 @@ def surveyed(data: Transects, wanted: Columnar, steps: tuple[float, float] | Non
         except InputError as error:
             raise InputError(f"{source}: {error}" if source else str(error)) from None
         notes += [note for note in own_notes if note not in notes]
-        frames.append(pd.DataFrame({name: table[name].values for name in table.variables}))
+        frames.append(as_frame(table))
         for column in table.variables:
             units.setdefault(column, set()).add(units_of(table[column]))
         start += table.sizes[ROW]
@@ -99,7 +101,7 @@ def _named(data: Transects) -> dict[str, xr.Dataset]:
 
 def _taken(table: xr.Dataset, wanted: Columnar) -> tuple[Columnar, np.ndarray, list[str]]:
     """Distance (NaN if it is to come from positions), depth and the sensors, side by side."""
-    columns = Columns(table, None, set())
+    columns = Columns(table)
     taken = [columns.take(each) for each in (wanted.depth, *wanted.sensors)]
     (depth, *sensors), values = zip(*taken, strict=True)
     arrays = [np.full(table.sizes[ROW], np.nan), *(each.values for each in values)]
@@ -109,7 +111,7 @@ def _taken(table: xr.Dataset, wanted: Columnar) -> tuple[Columnar, np.ndarray, l
             f"{depth.name} is negative, and was taken as height above the surface."
         )
     distance = wanted.distance
-    present = distance and plain_name(distance.name) in map(plain_name, table.variables)
+    present = distance and has(table, distance.name)
     positioned = len(find_position(table, [ROW])) == 2
     if distance and (present or distance.units in ("", _AS_GIVEN) or not positioned):
         found, array = columns.take(Variable(distance.name))
@@ -125,7 +127,7 @@ def _taken(table: xr.Dataset, wanted: Columnar) -> tuple[Columnar, np.ndarray, l
 
 
 def _split(table: xr.Dataset, source: str, column: str | None) -> dict[str, np.ndarray]:
-    if column is None or plain_name(column) not in map(plain_name, table.variables):
+    if column is None or not has(table, column):
         return {source or "1": np.arange(table.sizes[ROW])}
     labels = pd.Series(find(table, column).values).convert_dtypes()
     groups = labels.groupby(labels, sort=False).indices

@@ -1,12 +1,14 @@
 """Folders that appear whole or not at all."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from jaxphyto.core.errors import InputError
+
+_SCRATCH = ".jaxphyto-partial"
 
 
 @contextmanager
@@ -17,27 +19,59 @@ def new_folder(path: Path, marker: str, overwrite: bool) -> Iterator[Path]:
     list, under "contents", what the folder holds; see `write_marker`.
     """
     path = path.resolve()
-    _check_replaceable(path, marker, overwrite)
+    if Path.cwd().resolve().is_relative_to(path):
+        raise InputError(f"{path} holds the folder that you are working in. Name a new one.")
+    scratch = path.with_name(f".{path.name[:60]}{_SCRATCH}")
+    new, old = scratch / "new", scratch / "old"
+    with _alone_in(scratch, path):
+        _put_back(old, path)  # a process may have been killed between the two moves below
+        for leftover in (new, old):
+            shutil.rmtree(leftover, ignore_errors=True)
+        _check_replaceable(path, marker, overwrite)
+        new.mkdir()
+        try:
+            yield new
+            _check_replaceable(path, marker, overwrite)  # the work may have taken a while
+            if path.exists():
+                path.rename(old)
+            new.rename(path)
+        finally:
+            _put_back(old, path)
+
+
+@contextmanager
+def _alone_in(scratch: Path, path: Path) -> Iterator[None]:
+    """The system frees the lock of a killed process, which tells its leftovers from live work."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(scratch / "lock", timeout=0)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = TemporaryDirectory(prefix=f".{path.name}-", dir=path.parent)
+        scratch.mkdir(0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another run is writing {path}. Wait, or name a new folder.") from None
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror}. Choose another folder."
         ) from error
-    with scratch:
-        new, old = Path(scratch.name, "new"), Path(scratch.name, "old")
-        new.mkdir()
-        yield new
-        _check_replaceable(path, marker, overwrite)  # the work may have taken a while
-        if path.exists():
-            path.rename(old)
-        try:
-            new.rename(path)
-        except BaseException:
-            if old.exists():
-                old.rename(path)
+    try:
+        yield
+    except OSError as error:
+        if path.parent.parent.name.endswith(_SCRATCH):  # the outer folder's name says more
             raise
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. Nothing there was changed. "
+            "Make room, or choose another folder."
+        ) from error
+    finally:
+        lock.release()
+        if path.exists() or not (scratch / "old").exists():
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _put_back(old: Path, path: Path) -> None:
+    if old.exists() and not path.exists():
+        old.rename(path)
 
 
 def write_marker(folder: Path, marker: str, record: dict) -> None:
@@ -53,8 +87,6 @@ def _contents(folder: Path) -> set[str]:
 
 
 def _check_replaceable(path: Path, marker: str, overwrite: bool) -> None:
-    if path == Path.cwd().resolve() or path in Path.cwd().resolve().parents:
-        raise InputError(f"{path} holds the folder that you are working in. Name a new one.")
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return
     try:

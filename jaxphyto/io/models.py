@@ -5,6 +5,7 @@ import json
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from jaxphyto import __version__
@@ -29,7 +30,13 @@ def save(model: Model, path: str | PathLike[str], *, overwrite: bool = False) ->
         raise InputError(f"A {type(model).__name__} is not a model. For a result, save its .model.")
     state = model.to_state()
     with new_folder(Path(path), _MARKER, overwrite) as folder:
-        _checkpointer().save(folder / "arrays", state.arrays)
+        _require_room(folder, sum(each.nbytes for each in state.arrays.values()))
+        try:
+            _checkpointer().save(folder / "arrays", state.arrays)
+        except ValueError as error:  # as TensorStore reports a full disk
+            raise OSError("its arrays could not be stored; the disk may be full") from error
+        for receipt in folder.glob("arrays/commit_success.txt"):
+            receipt.write_text("")  # Orbax puts the folder's full path there, and models get shared
         record = {
             "format_version": FORMAT_VERSION,
             "written_by": __version__,
@@ -62,6 +69,12 @@ def load(path: str | PathLike[str]) -> Any:
         raise InputError(
             f"The model in {path} is damaged or was altered. Copy it again, or fit it again."
         ) from error
+
+
+def _require_room(folder: Path, size: int) -> None:
+    """Tried first, because Orbax's threads print tracebacks when the disk fills under them."""
+    with TemporaryFile(dir=folder) as file:
+        file.write(bytes(size + 2**16))
 
 
 def _checkpointer() -> Any:

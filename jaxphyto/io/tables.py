@@ -1,76 +1,129 @@
-"""Delimited text, in and out."""
+"""What all tables share once they are split into cells, and those that come split already."""
 
-import csv
-import gzip
-import io
-from itertools import islice
+import re
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from jaxphyto.core.errors import InputError
-from jaxphyto.io.layout import find_layout, with_numbers
+from jaxphyto.core.limits import require_within
+from jaxphyto.labelled.layout import Layout, find_layout, with_numbers
+from jaxphyto.labelled.names import folded, units_in
 
-# Among all encodings, the few accents and unit signs of a table are too little to go on.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-_SAMPLE_ROWS = 300
-_FORMULA = r"^(?=[=+\-@\t\r])(?![-+]?[\d.]+$)"
+SAMPLE_ROWS = 500  # in which the header must stand
+SMALLER = "Split the file, or keep only what is needed."
+_SUMMARY = r"(grand )?totals?|sums?|means?|averages?"
 
 
-def read_table(path: Path) -> pd.DataFrame:
-    """A table as people save it. Units, where a row gives them, are in `attrs["units"]`."""
-    import chardet
-    import clevercsv
+def named_table(
+    cells: pd.DataFrame,
+    layout: Layout,
+    separator: str,
+    decimal: str | None,
+    bad: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """Numbered columns of cells as a table of numbers and text.
 
-    raw = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    found = chardet.detect(raw, max_bytes=len(raw) + 1, include_encodings=_ENCODINGS)
-    text = io.TextIOWrapper(io.BytesIO(raw), found["encoding"] or "latin-1").read()
-    if "\0" in text:
-        raise InputError(f"{path.name} is neither text nor netCDF. Save it as CSV.")
-    lines = [line for line in islice(io.StringIO(text), _SAMPLE_ROWS) if line.strip()]
-    dialect = clevercsv.Detector().detect("".join(lines[-30:]), delimiters=list(",;\t| "))
-    separator = (dialect and dialect.delimiter) or ","
-    stream = io.StringIO(text)
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-    rows, ends = [], []
-    for row in islice(reader, _SAMPLE_ROWS):
-        rows.append(row)
-        ends.append(stream.tell())
-    if not any(rows) or not (layout := find_layout(rows)):
-        raise InputError(f"{path.name} has no row of column names with rows of numbers below it.")
-
-    names = [name or f"column {number}" for number, name in enumerate(layout.names, 1)]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"{path.name} has two columns called {twice[0]!r}. Rename one.")
-    stream.seek(ends[layout.start - 1])
-    table = pd.read_csv(
-        stream,
-        sep=separator,
-        names=names,
-        dtype=str,
-        skipinitialspace=True,
-        keep_default_na=False,  # NA may be the North Atlantic
-        na_values=[""],
-    )
-    table = with_numbers(table, separator).dropna(how="all").reset_index(drop=True)
+    `attrs["units"]` has their units, and `attrs["flagged"]` counts the cells that were `bad`.
+    """
+    counts = Counter(layout.names)
+    names = [
+        name if name and counts[name] == 1 else f"{name} (column {n})" if name else f"column {n}"
+        for n, name in enumerate(layout.names, 1)
+    ]
+    if len(set(names)) < len(names):
+        raise InputError("Its columns cannot be told apart. Give each a name of its own.")
+    cells = _without_headers(cells, layout).set_axis(names, axis=1)
+    table = with_numbers(cells, separator, decimal).dropna(how="all")
+    flagged = {}
+    if bad is not None:
+        bad = bad.set_axis(names, axis=1).loc[table.index].astype(bool) & table.notna()
+        table, flagged = table.mask(bad), {name: int(n) for name, n in bad.sum().items() if n}
+    table = table.reset_index(drop=True)
+    if table.empty:
+        raise InputError("It has no rows of data.")
     unnamed = [name for name, given in zip(names, layout.names, strict=True) if not given]
-    spilled = names[max(i for i, name in enumerate(layout.names) if name) + 1 :]
+    spilled = names[max((i for i, name in enumerate(layout.names) if name), default=-1) + 1 :]
     if table[spilled].notna().any(axis=None):
         raise InputError(
-            f"{path.name} has rows with more cells than it has column names. Name every column, "
+            "It has rows with more cells than it has column names. Name every column, "
             f"and put quotes around cells that contain {separator!r}."
         )
     table = table.drop(columns=[name for name in unnamed if table[name].isna().all()])
-    table.attrs["units"] = {n: unit for n, unit in zip(names, layout.units, strict=True) if unit}
+    _refuse_summary(table)
+    table.attrs["units"] = {
+        name: units or units_in(given)
+        for name, given, units in zip(names, layout.names, layout.units, strict=True)
+        if name in table and (units or counts[given] > 1)
+    }
+    table.attrs["flagged"] = flagged
     return table
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """As CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def _without_headers(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """Files that were joined end to end repeat theirs."""
+    for row in (layout.names, layout.units):
+        same = cells
+        for column, text in enumerate(row):
+            same = same[same[column].isin([text])] if text else same
+        cells = cells.drop(same.index) if len(same) and any(row) else cells
+    return cells
 
-    def inert(cells: pd.Series | pd.Index) -> pd.Series | pd.Index:
-        if cells.dtype.kind != "O":
-            return cells
-        return cells.astype("string").str.replace(_FORMULA, "'", regex=True)
 
-    table.apply(inert).set_axis(inert(table.columns), axis=1).to_csv(path, index=False)
+def _refuse_summary(table: pd.DataFrame) -> None:
+    for name, column in table.items():
+        for cell in column[-3:] if column.dtype.kind == "O" else ():
+            if re.fullmatch(_SUMMARY, str(cell).rstrip(":"), re.I) and (column == cell).sum() == 1:
+                raise InputError(
+                    f"It ends with a row {cell!r} in {name}, which would count as a sample. "
+                    "Remove that row, or rename it if it is one."
+                )
+
+
+def read_workbook(path: Path, sheet: str | None, decimal: str | None) -> pd.DataFrame:
+    """Excel or OpenDocument: the sheet that is named, or the only one that holds a table."""
+    from python_calamine import CalamineError
+
+    try:
+        with path.open("rb") as file:  # so that the content decides the format, not the name
+            sheets = pd.read_excel(
+                file, None, header=None, dtype=object, na_filter=False, engine="calamine"
+            )
+    except CalamineError as error:
+        raise InputError(
+            f"It is no workbook that can be opened ({error}). Save the table as CSV, or if this "
+            "is an archive, unpack it."
+        ) from error
+    tables = {}
+    for name, cells in sheets.items():
+        with suppress(InputError):
+            tables[name] = cells, find_layout(cells[:SAMPLE_ROWS].map(str).to_numpy().tolist())
+    if not tables:
+        raise InputError("No sheet has a row of column names with rows of numbers below it.")
+    named = [name for name in sheets if sheet and folded(name) == folded(sheet)]
+    chosen = [name for name in tables if name in named] if sheet and len(sheets) > 1 else [*tables]
+    if len(chosen) != 1:
+        raise InputError(
+            f"Its sheets with tables are: {', '.join(tables)}. Choose one with --sheet."
+        )
+    cells, layout = tables[chosen[0]]
+    body = cells[layout.start :]
+    return named_table(body.mask(body == "").infer_objects(), layout, ",", decimal)
+
+
+def read_parquet(path: Path, decimal: str | None) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    require_within("rows in a table", pyarrow.parquet.read_metadata(path).num_rows, SMALLER)
+    try:
+        cells = pd.read_parquet(path)
+    except (KeyError, TypeError, AttributeError, AssertionError) as error:
+        raise InputError("Its description of its columns is damaged. Get it again.") from error
+    units = cells.attrs.get("units", {})
+    cells = cells.reset_index([name for name in cells.index.names if name not in (None, *cells)])
+    names = [str(name).strip() for name in cells]
+    layout = Layout(names, [str(units.get(name, "")) for name in cells], 0)
+    cells = cells.set_axis(range(len(names)), axis=1).reset_index(drop=True)
+    return named_table(cells, layout, ",", decimal)

@@ -1,5 +1,6 @@
 """One variable at a time: from what a file holds to clean numbers."""
 
+from collections.abc import Container, Hashable
 from dataclasses import replace
 
 import jax
@@ -11,18 +12,19 @@ from jaxphyto.core.errors import InputError
 from jaxphyto.core.units import convert
 from jaxphyto.core.variables import Light, Variable
 from jaxphyto.growth import VISIBLE_FRACTION, mixed_layer_light
+from jaxphyto.labelled.axes import is_axis
 from jaxphyto.labelled.daylight import day_lengths, light_trends
-from jaxphyto.labelled.names import find, is_axis, units_of
+from jaxphyto.labelled.lookup import find
+from jaxphyto.labelled.names import units_of
+from jaxphyto.labelled.values import flagged, loaded, numbers, without_flagged
 
-_FILL = 1e20  # this and beyond are netCDF's fill values, whether or not a file declares them
-_MISSING_MARKS = [-999, -999.9, -999.99, -9999, -9999.9, -99999]
 _SMALL_NEGATIVE = 0.1  # of a variable's 95th percentile
 
 
 class Columns:
     """Takes variables from a dataset, and notes what it had to do to them."""
 
-    def __init__(self, data: xr.Dataset, level: float | None, keep: set) -> None:
+    def __init__(self, data: xr.Dataset, level: float | None = None, keep: Container = ()) -> None:
         self._data, self._level, self._keep = data, level, keep
         self.notes: list[str] = []
         self.chose_level = False
@@ -34,10 +36,14 @@ class Columns:
             return wanted, light_trends(self._data, light)
         array = day_lengths(self._data) if wanted.derived else find(self._data, wanted.name)
         level = wanted.level if self._level is None else self._level
-        array = self._one_level(array, level)
+        levels = self._levels(array, level)
+        data = self._data.isel(levels, drop=True) if levels else self._data
+        array = without_flagged(array.isel(levels, drop=True), data)
+        if count := flagged(array):
+            self._note(f"Values of {wanted.name} that are flagged as bad were left out: {count:,}.")
         if wanted.label:
             return wanted, _with_values(array, wanted.name)
-        units, array = units_of(array), _numbers(array, wanted.name)
+        units, array = units_of(array), _with_values(numbers(array, wanted.name), wanted.name)
         if wanted.light:
             array = self._seen_light(array, wanted.light)
         if wanted.units and units:
@@ -64,8 +70,9 @@ class Columns:
         if note not in self.notes:
             self.notes.append(note)
 
-    def _one_level(self, array: xr.DataArray, level: float | None) -> xr.DataArray:
+    def _levels(self, array: xr.DataArray, level: float | None) -> dict[Hashable, int]:
         """The top of a depth axis, or the level nearest to the one asked for."""
+        levels = {}
         for dim in array.dims:
             if array.sizes[dim] > 1 and dim not in self._keep and is_axis(array[dim], "depth"):
                 depths = np.abs(array[dim].values)
@@ -73,8 +80,8 @@ class Columns:
                     raise InputError(f"The axis {dim} has no depths that reach {level:g}.")
                 index = int(np.abs(depths - abs(level or 0)).argmin())
                 self._note(f"Only the level at {dim} = {array[dim].values[index]:g} was used.")
-                array, self.chose_level = array.isel({dim: index}, drop=True), True
-        return array
+                levels[dim], self.chose_level = index, True
+        return levels
 
     def _without_negatives(self, array: xr.DataArray, wanted: Variable) -> xr.DataArray:
         """Small negative amounts are noise around zero. Larger ones are a mistake."""
@@ -120,28 +127,8 @@ def on_one_grid(arrays: dict[str, xr.DataArray]) -> list[xr.DataArray]:
     return spread
 
 
-def _numbers(array: xr.DataArray, name: str) -> xr.DataArray:
-    """As float64, with NaN for every kind of gap."""
-    values = array.values
-    if values.dtype.kind in "mM":
-        raise InputError(f"{name} holds dates or times, where numbers are needed.")
-    if values.dtype.kind not in "fiub":
-        cells = pd.Series(values.ravel(), dtype=object)
-        parsed = pd.to_numeric(cells, errors="coerce")
-        if (text := parsed.isna() & cells.notna()).any():
-            raise InputError(
-                f"{name} holds {cells[text].iloc[0]!r} in row {text.argmax() + 1} of the data, "
-                "which cannot be read as a number. Write it as a plain number or leave it empty."
-            )
-        values = parsed.to_numpy(float, na_value=np.nan).reshape(values.shape)
-    values = values.astype(float)
-    values[~(np.abs(values) < 0.99 * _FILL)] = np.nan
-    if (values <= max(_MISSING_MARKS)).any():
-        values[np.isin(values.round(3), _MISSING_MARKS)] = np.nan
-    return _with_values(array.copy(data=values), name)
-
-
 def _with_values(array: xr.DataArray, name: str) -> xr.DataArray:
-    if pd.isna(array.values).all():
-        raise InputError(f"{name} has no values: all are missing. Choose another variable.")
+    if pd.isna(loaded(array)).all():
+        why = "flagged as bad or missing" if flagged(array) else "missing"
+        raise InputError(f"{name} has no values: all are {why}. Choose another variable.")
     return array

@@ -11,7 +11,8 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.growth import day_length
-from jaxphyto.labelled.names import find_axis, find_like, find_position, find_time, units_of
+from jaxphyto.labelled.axes import find_axis, find_like, find_position, find_time
+from jaxphyto.labelled.names import units_of
 
 DAY_LENGTH = Variable("day_length", "h", nonnegative=True, derived=True)
 LIGHT_TREND = Variable("light_trend", derived=True)

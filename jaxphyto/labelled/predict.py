@@ -8,7 +8,8 @@ import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.model import Model, require_model
-from jaxphyto.labelled.samples import Data, Samples, take_samples
+from jaxphyto.labelled.samples import Samples, take_samples
+from jaxphyto.labelled.tables import Data
 
 
 @overload

@@ -1,8 +1,7 @@
 """Complete rows from a table or a grid, and the way back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,11 +9,10 @@ import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
+from jaxphyto.labelled.axes import find_position, is_axis
 from jaxphyto.labelled.columns import Columns, on_one_grid
-from jaxphyto.labelled.names import find, find_position, is_axis, units_of
-
-Data: TypeAlias = pd.DataFrame | xr.Dataset | Mapping[str, Any]
-ROW = "row"  # the one dimension of a table
+from jaxphyto.labelled.lookup import find, find_each
+from jaxphyto.labelled.tables import Data, as_dataset, notes_on_origin
 
 
 @dataclass(frozen=True)
@@ -52,6 +50,13 @@ class Samples:
         array = self.used.copy(data=cells).rename(variable.name)
         return array.assign_attrs({"units": variable.units} if variable.units else {})
 
+    def in_order(self) -> np.ndarray:
+        """A table's rows sorted by their values, so that the order they came in changes nothing."""
+        if self.used.ndim > 1:
+            return np.arange(len(self))
+        places = [] if self.positions is None else list(self.positions.T)
+        return np.lexsort([*places, *self.columns.values()])
+
     def described(self, name: str) -> Variable:
         """A variable with its percentiles in these rows, for a model to keep."""
         variable = self.variables[name]
@@ -73,62 +78,11 @@ class Samples:
                 )
 
 
-def as_dataset(data: Data) -> xr.Dataset:
-    """A table becomes a dataset along `ROW`, with units from its `attrs["units"]`."""
-    if isinstance(data, xr.Dataset):
-        return data
-    if not isinstance(data, pd.DataFrame | Mapping):
-        raise InputError(
-            f"Data must be a pandas DataFrame or an xarray Dataset, not {type(data).__name__}. "
-            "jaxphyto.read(path) opens a file."
-        )
-    table = data
-    if not isinstance(table, pd.DataFrame):
-        table = pd.DataFrame(data, None if any(map(np.ndim, data.values())) else [0])
-    if not table.columns.is_unique:
-        twice = table.columns[table.columns.duplicated()][0]
-        raise InputError(f"Two columns are called {twice!r}. Rename one.")
-    units = table.attrs.get("units", {})
-    levels = [name for name in table.index.names if name is not None and name not in table]
-    table = table.reset_index(levels) if levels else table
-    arrays = {
-        str(name): (ROW, column.to_numpy(), {"units": units[name]} if name in units else {})
-        for name, column in table.items()
-    }
-    # A column that happens to share the dimension's name must not become its index.
-    index = xr.Coordinates({ROW: arrays.pop(ROW)} if ROW in arrays else {}, indexes={})
-    return xr.Dataset(arrays, index)
-
-
-def as_table(data: Data) -> xr.Dataset:
-    """Along `ROW`: data on one axis or two, such as sites and times, is laid out flat."""
-    attrs = getattr(data, "attrs", {})
-    if isinstance(data, pd.DataFrame) and isinstance(data.index, pd.DatetimeIndex):
-        data = data.rename_axis(data.index.name or "date")
-    table = as_dataset(data)
-    if set(table.dims) != {ROW}:
-        if len(table.dims) > 2:
-            raise InputError("This needs a table, not a grid. Pick a place or a section from it.")
-        frame = table.to_dataframe().reset_index()
-        frame.attrs["units"] = {name: units_of(table[name]) for name in table.variables}
-        table = as_dataset(frame)
-    return table.assign_attrs({key: attrs[key] for key in attrs.keys() & {"synthetic"}})
-
-
-def notes_on_origin(data: xr.Dataset) -> list[str]:
-    """Synthetic data says so, ahead of all other notes."""
-    return [str(data.attrs["synthetic"])] if "synthetic" in data.attrs else []
-
-
 def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = None) -> Samples:
     """Find the wanted variables, put them on one grid, and drop the rows that have gaps."""
     data = as_dataset(data)
-    found = [each.name if each.derived else find(data, each.name).name for each in wanted]
-    if twice := [
-        each.name for each, name in zip(wanted, found, strict=True) if found.count(name) > 1
-    ]:
-        raise InputError(f"{twice[0]} is named twice. Give each variable one role.")
-    labels = {name for variable, name in zip(wanted, found, strict=True) if variable.label}
+    find_each(data, [each.name for each in wanted if not each.derived])
+    labels = {find(data, each.name).name for each in wanted if each.label}
     columns = Columns(data, level, keep=labels)
     taken = [columns.take(variable) for variable in wanted]
     if level is not None and not columns.chose_level:

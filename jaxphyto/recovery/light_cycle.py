@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import xarray as xr
 
-from jaxphyto.core.errors import InputError, require_choice
+from jaxphyto.core.errors import AmbiguousError, InputError, require_choice
 from jaxphyto.core.variables import Variable
+from jaxphyto.labelled.axes import find_like, find_position
 from jaxphyto.labelled.daylight import DAY_LENGTH, LIGHT_TREND, calendar_of
-from jaxphyto.labelled.names import find_like
 from jaxphyto.labelled.samples import Samples, take_samples
 
 _OVERRULE = ", but --light-cycle diurnal fits the daily cycle all the same."
@@ -41,6 +41,8 @@ def light_cycles(
         dated = take_samples(data, [*wanted, DAY_LENGTH, *trend], level)
         obstacle = _obstacle(samples, dated, step, asked == "diurnal")
     except InputError as error:
+        if isinstance(error, AmbiguousError) and find_position(data, data.dims):
+            raise
         obstacle = str(error)
     if not obstacle:
         dated.notes.append(note)

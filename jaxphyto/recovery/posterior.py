@@ -17,6 +17,7 @@ from jaxtyping import Array
 from numpyro.distributions import Distribution, biject_to
 
 from jaxphyto.core.errors import InputError
+from jaxphyto.core.limits import require_within
 from jaxphyto.core.progress import progress
 from jaxphyto.fitting.nuts import convergence, nuts
 from jaxphyto.recovery.intervals import ROUNDING
@@ -60,6 +61,7 @@ def sample_posterior(
         raise InputError("A posterior needs at least 2 chains of 20 draws.")
     law, names = fits[0].problems.law, list(fits[0].problems.law.reported)
     checked = checked_priors(law, fits[0].problems.free, priors)
+    require_within("draws in all", chains * draws * len(constants))
     samples = np.full((chains, draws, len(constants) // len(names), len(names)), np.nan)
     divergences = 0
     with progress("Sampling", chains * sum(len(fit.x) for fit in fits)) as advance:

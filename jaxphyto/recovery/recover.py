@@ -13,7 +13,8 @@ from jaxphyto.core.progress import progress
 from jaxphyto.core.variables import Light, Variable
 from jaxphyto.fitting.metrics import scores, verdict
 from jaxphyto.labelled.names import listed
-from jaxphyto.labelled.samples import Data, Samples, as_dataset
+from jaxphyto.labelled.samples import Samples
+from jaxphyto.labelled.tables import Data, as_dataset
 from jaxphyto.recovery.choice import Candidate, Choice, choose_cycle, choose_variant
 from jaxphyto.recovery.forms import BlingForm, Form, law_of
 from jaxphyto.recovery.groups import Groups, group_variables, split_groups

@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import is_skewed
-from jaxphyto.labelled.names import find_position
+from jaxphyto.labelled.axes import find_position
 from jaxphyto.report import style
 
 _SIZE = (5.2, 2.6)
@@ -68,7 +68,13 @@ def _zonal_means(axes: Axes, fields: Mapping[str, xr.DataArray], variable: Varia
         rows = pd.DataFrame({"value": values, "latitude": latitude}).dropna()
         bands = rows.groupby(pd.cut(rows.latitude, 30), observed=True).mean()
         colour = style.MODEL_COLOURS.get(name, style.PALETTE[0]) if number else "black"
-        axes.plot(bands.value, bands.latitude, color=colour, label=name, lw=1.2 if number else 2.5)
+        axes.plot(
+            bands.value,
+            bands.latitude,
+            color=colour,
+            label=style.plain(name),
+            lw=1.2 if number else 2.5,
+        )
     axes.set(xlabel=style.label(variable), ylabel="latitude (°N)")
     axes.legend(frameon=False, fontsize=8)
     style.title(axes, "mean by latitude")

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import jinja2
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from jaxphyto import __version__
+from jaxphyto.labelled.tables import cell_text
 
 _TABLE_ROWS = 80
 
@@ -41,19 +41,6 @@ class Page:
         environment.tests["table"] = lambda content: isinstance(content, pd.DataFrame)
         template = environment.get_template("page.html")
         return template.render(page=self, most_rows=_TABLE_ROWS, version=__version__)
-
-
-def cell_text(value: object) -> str:
-    """Five significant digits, and nothing for a gap."""
-    if pd.isna(value):
-        return ""
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if isinstance(value, pd.Timestamp) and value == value.normalize():
-        return str(value.date())
-    if isinstance(value, float):
-        return f"{value:.0f}" if value.is_integer() and 1 < abs(value) < 1e15 else f"{value:.5g}"
-    return str(value)
 
 
 def _png(figure: Figure) -> str:

@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import is_skewed
+from jaxphyto.labelled.tables import cell_text
 from jaxphyto.recovery.forms import Form
 from jaxphyto.recovery.result import Recovery
 from jaxphyto.report import maps, style, uncertainty
-from jaxphyto.report.page import Page, Section, cell_text
+from jaxphyto.report.page import Page, Section
 
 if TYPE_CHECKING:
     from jaxphyto.recovery.posterior import Posterior

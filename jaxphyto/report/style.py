@@ -1,5 +1,6 @@
 """What all figures share. Nothing here changes Matplotlib's global settings."""
 
+import re
 import textwrap
 from typing import Any, Literal
 
@@ -40,8 +41,9 @@ def panels(
 
 
 def plain(text: object) -> str:
-    """Users' text, which Matplotlib must not read as mathematics."""
-    return str(text).replace("$", r"\$")
+    """Users' text, which Matplotlib must not read as mathematics or as an instruction."""
+    escaped = re.sub(r"[\x00-\x09\x0b-\x1f]", " ", str(text)).replace("$", r"\$")
+    return re.sub("^_", "\u200a_", escaped)  # a legend would hide it
 
 
 def label(variable: Variable, prefix: str = "") -> str:

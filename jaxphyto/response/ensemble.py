@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from jaxphyto.core.errors import InputError, require_choice
+from jaxphyto.core.limits import require_within
 from jaxphyto.core.model import State
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import Scaler
@@ -59,9 +60,9 @@ class NeuralEnsemble(RegressorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        self._check_settings()
         name = getattr(y, "name", None)
         x, target = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
+        self.check_settings(x.shape[1])
         target = target.astype(float)
         recipe = RECIPES[self.recipe]
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(x.shape[1])])
@@ -166,10 +167,16 @@ class NeuralEnsemble(RegressorMixin, BaseEstimator):
         widths = np.ravel(self.width).tolist()
         return tuple(widths * self.depth if np.ndim(self.width) == 0 else widths)
 
-    def _check_settings(self) -> None:
+    def check_settings(self, inputs: int) -> None:
+        """Refuse what could not be trained on so many inputs."""
         require_choice("activation", self.activation, ACTIVATIONS)
         require_choice("recipe", self.recipe, RECIPES)
         for name in ("members", "width", "depth", "max_steps"):
             values = np.ravel(getattr(self, name)).tolist()
             if not values or not all(isinstance(n, int) and n >= 1 for n in values):
                 raise InputError(f"{name} must be a whole number of at least 1.")
+        require_within("members", self.members)
+        require_within("layers", np.size(self.width) if np.ndim(self.width) else self.depth)
+        size = Network(inputs, self._hidden, self.activation).size
+        remedy = f"Each network has {size:,} weights. Use fewer members, or smaller networks."
+        require_within("members times squared weights", self.members * size**2, remedy)

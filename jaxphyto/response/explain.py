@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from jaxphyto.core.errors import InputError, require_choice
+from jaxphyto.core.limits import require_within
 from jaxphyto.core.progress import progress
 from jaxphyto.core.variables import Light, Variable
 from jaxphyto.fitting.forest import Forest
@@ -18,7 +19,8 @@ from jaxphyto.fitting.metrics import scores
 from jaxphyto.fitting.scaling import CURVE_POINTS
 from jaxphyto.fitting.splits import block_split, random_split
 from jaxphyto.labelled.names import checked_percentiles, listed
-from jaxphyto.labelled.samples import Data, Samples, take_samples
+from jaxphyto.labelled.samples import Samples, take_samples
+from jaxphyto.labelled.tables import Data
 from jaxphyto.response import sensitivity
 from jaxphyto.response.curve_fit import fit_monod
 from jaxphyto.response.ensemble import NeuralEnsemble
@@ -65,15 +67,20 @@ def explain(
         raise InputError("Name at least one predictor.")
     if trees < 1:
         raise InputError("The forest needs at least one tree.")
+    require_within("trees", trees)
+    require_within("predictors", len(wanted))
+    ensemble = NeuralEnsemble() if ensemble is None else clone(ensemble)
+    ensemble.check_settings(len(wanted))
     samples = take_samples(data, [Variable(target), *wanted], level)
     samples.require(
         max(20, 3 * len(wanted)), "training and testing the models", list(samples.columns)
     )
     names = [variable.name for variable in wanted]
-    x, y, rng = samples.matrix(names), samples.columns[target], np.random.default_rng(seed)
-    training, split_note = _split(samples, split, rng)
+    order, rng = samples.in_order(), np.random.default_rng(seed)
+    x, y, back = samples.matrix(names)[order], samples.columns[target][order], order.argsort()
+    positions = None if samples.positions is None else samples.positions[order]
+    training, split_note = _split(len(y), positions, split, rng)
 
-    ensemble = NeuralEnsemble() if ensemble is None else clone(ensemble)
     if ensemble.random_state is None:
         ensemble.set_params(random_state=seed)
     models: dict[str, Any] = {
@@ -122,23 +129,25 @@ def explain(
         models,
         [*samples.notes, split_note],
         samples,
-        training,
-        predictions,
+        training[back],
+        {name: own[back] for name, own in predictions.items()},
     )
 
 
-def _split(samples: Samples, split: str, rng: np.random.Generator) -> tuple[np.ndarray, str]:
+def _split(
+    rows: int, positions: np.ndarray | None, split: str, rng: np.random.Generator
+) -> tuple[np.ndarray, str]:
     """Which rows to train on, and a note that says how they were chosen."""
     training, how = None, "whole regions"
-    if split != "random" and samples.positions is not None:
-        training = block_split(samples.positions, _TRAINING_SHARE, rng)
+    if split != "random" and positions is not None:
+        training = block_split(positions, _TRAINING_SHARE, rng)
     if training is None:
         if split == "blocks":
             raise InputError(
                 "A split by blocks needs latitude and longitude, with rows spread over at least "
                 "8 sites. Use a random split."
             )
-        training = random_split(len(samples), _TRAINING_SHARE, rng)
+        training = random_split(rows, _TRAINING_SHARE, rng)
         how = "chosen at random, which flatters the scores if neighbouring rows are alike"
     return (
         training,

@@ -20,6 +20,13 @@ from jaxphyto.core.units import convert
         ("degrees C", "K", 274.15),
         ("K", "degC", -272.15),
         ("widgets", "widgets", 1),
+        ("UMOL/KG", "micromoles_per_kilogram", 1),
+        ("µg l⁻¹", "mg/m³", 1),
+        ("milligram m-3", "ug Chla/L", 1),
+        ("Celsius", "Deg C", 1),
+        ("1e-3", "PSU", 1),
+        ("db", "decibars", 1),
+        ("NTU", "ntu", 1),
     ],
 )
 def test_known_factors(source, target, factor):
@@ -41,6 +48,8 @@ def test_only_light_converts_between_photons_and_watts():
         ("ml/l", "mg/l"),
         ("widgets", "m"),
         ("((", "m"),
+        ("9**9**9**9", "m"),
+        ("psu", "mg/L"),
     ],
 )
 def test_refusals(source, target):

@@ -1,8 +1,15 @@
+import json
+
+import netCDF4
 import numpy as np
 import pytest
 import xarray as xr
 
-from jaxphyto import InputError, read, recover
+from jaxphyto import InputError, predict, read, recover
+from jaxphyto.core.variables import Variable
+from jaxphyto.labelled.daylight import calendar_of
+from jaxphyto.labelled.samples import take_samples
+from jaxphyto.labelled.tables import as_table
 
 
 @pytest.fixture
@@ -71,3 +78,94 @@ def test_a_cut_file_is_a_clear_error(tmp_path, small_ocean):
     path.write_bytes(path.read_bytes()[:3000])
     with pytest.raises(InputError, match=r"Cannot read .*cut\.nc"):
         read(path)
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated")
+@pytest.mark.parametrize("version", [2, 3])
+def test_zarr(tmp_path, small_ocean, version):
+    small_ocean.to_zarr(tmp_path / "ocean.zarr", zarr_format=version)
+    assert_recovers(read(tmp_path / "ocean.zarr"))
+
+
+def test_a_store_of_pickles_is_never_opened(tmp_path, small_ocean):
+    small_ocean.to_zarr(store := tmp_path / "ocean.zarr", zarr_format=2)
+    about = json.loads((store / "lat/.zarray").read_text())
+    (store / "lat/.zarray").write_text(json.dumps(about | {"filters": [{"id": "pickle"}]}))
+    with pytest.raises(InputError, match="pickles"):
+        read(store)
+
+
+def test_a_damaged_chunk_is_a_clear_error(tmp_path, small_ocean):
+    small_ocean.to_zarr(store := tmp_path / "ocean.zarr", zarr_format=2)
+    (store / "fe/0.0.0").write_bytes(b"lost")
+    with pytest.raises(InputError, match="values of fe cannot be read"):
+        assert_recovers(read(store))
+
+
+def test_a_cut_classic_file_is_not_read_as_zeros(tmp_path, small_ocean):
+    small_ocean.to_netcdf(path := tmp_path / "cut.nc", format="NETCDF3_CLASSIC")
+    path.write_bytes(path.read_bytes()[:-3000])
+    with pytest.raises(InputError, match="cut short"):
+        read(path)
+
+
+def test_cmip6_files_in_other_units_predict_the_same(files, small_ocean):
+    """One variable a file, packed, on a curvilinear grid with depths and a 360-day calendar."""
+    model = recover(small_ocean, "biomass", ["po4", "fe"], "irr_mix", light_cycle="steady").model
+    lat, lon = xr.broadcast(small_ocean.lat, small_ocean.lon)
+    time = xr.date_range("2015-01-16", periods=3, freq="120D", calendar="360_day", use_cftime=True)
+    grid = small_ocean.assign_coords(latitude=lat, longitude=lon).drop_vars(["lat", "lon"])
+    grid = grid.rename(lat="j", lon="i", month="time").assign_coords(time=time)
+    levels = xr.DataArray([2, 1], {"lev": ("lev", [50.0, 5.0], {"positive": "down"})})
+    parts = {
+        "po4": (grid.po4 * 1025e3 * levels).assign_attrs(units="micromoles_per_liter"),
+        "fe": (grid.fe * 1025 * levels).assign_attrs(units="mol m-3"),
+        "irr_mix": grid.irr_mix.copy(),
+    }
+    parts["irr_mix"].encoding = {"dtype": "i4", "scale_factor": 1e-6, "_FillValue": -1}
+    data = files(**{name: array.to_dataset(name=name) for name, array in parts.items()})
+    found = predict(model, data).biomass_predicted.transpose("time", "j", "i")
+    np.testing.assert_allclose(found, small_ocean.biomass, rtol=1e-4, atol=1e-13)
+    with pytest.raises(InputError, match="Cannot convert 'ug/L'"):
+        predict(model, data.assign(fe=data.fe.assign_attrs(units="ug/L")))
+
+
+def test_world_ocean_atlas_months(files):
+    def month(number):
+        time = ("time", [number - 0.5], {"units": "months since 1965-01-01 00:00:00"})
+        values = np.full((1, 2, 1), number) * [[1.0], [10.0]]
+        axes = {"time": time, "depth": [0.0, 5.0], "lat": [45.0]}
+        return xr.Dataset({"p_an": (list(axes), values), "crs": 0}, axes)
+
+    data = files(p02=month(2), p01=month(1))
+    assert take_samples(data, [Variable("p_an")], level=5).columns["p_an"].tolist() == [10, 20]
+    np.testing.assert_allclose(calendar_of(data).season, [0.5 / 12, 1.5 / 12])
+
+
+@pytest.mark.parametrize("dims", [("time",), ("profile", "depth")])
+def test_flags_and_valid_ranges_leave_values_out(files, dims):
+    shape = (-1, *[1] * (len(dims) - 1))
+    meanings = {"flag_values": [1, 2, 3, 4], "flag_meanings": "PASS NOT_EVALUATED SUSPECT FAIL"}
+    about = {"ancillary_variables": "qartod", "valid_range": np.array([0, 500], "i2")}
+    data = xr.Dataset(
+        {
+            "chl": (dims, np.reshape([1, 2, 3, 4, 5.01], shape), about),
+            "qartod": (dims, np.reshape([1, 2, 3, 4, 1], shape), meanings),
+        }
+    )
+    data.chl.encoding = {"dtype": "i2", "scale_factor": 0.01, "_FillValue": -1}
+    for each in (data := files(glider=data), as_table(data)):
+        samples = take_samples(each, [Variable("chl")])
+        assert samples.columns["chl"].tolist() == [1, 2]
+        assert "Values of chl that are flagged as bad were left out: 3." in samples.notes
+    assert (
+        take_samples(data.assign(chl=data.chl * 1000), [Variable("chl")]).columns["chl"][0] == 1000
+    )
+
+
+def test_a_huge_axis_is_refused_before_it_is_read(tmp_path):
+    with netCDF4.Dataset(tmp_path / "huge.nc", "w") as file:
+        file.createDimension("x", 10**11)
+        file.createVariable("x", "f8", "x", chunksizes=[1000])
+    with pytest.raises(InputError, match="Too many points along an axis"):
+        read(tmp_path / "huge.nc")

@@ -1,9 +1,13 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from jaxphyto import InputError, Law, NeuralEnsemble, load, predict, recover, save
+from jaxphyto import InputError, Law, NeuralEnsemble, load, predict, read, recover, save
+from jaxphyto.io.models import FORMAT_VERSION
 
 
 @pytest.fixture
@@ -61,3 +65,35 @@ def test_saving_replaces_a_model_only_when_asked(saved):
         save(load(saved), saved)
     save(load(saved), saved, overwrite=True)
     assert load(saved).labels == {"strain": ["a", "b"]}
+
+
+def test_a_model_does_not_tell_where_it_was_made(saved):
+    files = [path for path in saved.rglob("*") if path.is_file()]
+    assert files and not any(saved.parent.name.encode() in path.read_bytes() for path in files)
+
+
+@pytest.mark.parametrize("kind", ["growth", "ensemble", "forecaster", "habitats", "cascade"])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_every_released_format_predicts_as_it_did(version, kind):
+    folder = Path(__file__).parent / f"saved/format{version}" / kind
+    model, expected = load(folder), pd.read_csv(folder / "expected.csv")
+    if kind == "forecaster":
+        found = model.forecast().summary
+    else:
+        found = predict(model, read(folder / "input.csv"))
+    for name, column in expected.items():
+        np.testing.assert_allclose(found[name], column, rtol=2e-3 if "_sd" in name else 1e-4)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_flipped_byte_or_a_lost_file_is_refused(tmp_path, seed):
+    folder = shutil.copytree(Path(__file__).parent / "saved/format1/ensemble/model", tmp_path / "m")
+    rng = np.random.default_rng(seed)
+    path = rng.choice(
+        sorted(p for p in folder.glob("arrays/**/*") if p.is_file() and p.read_bytes())
+    )
+    content = bytearray(path.read_bytes())
+    content[rng.integers(len(content))] ^= 1
+    path.write_bytes(content) if seed % 2 else path.unlink()
+    with pytest.raises(InputError, match="damaged"):
+        load(folder)

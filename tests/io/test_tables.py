@@ -1,9 +1,17 @@
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jaxphyto import InputError, read
-from jaxphyto.io.tables import write_table
+from jaxphyto.core.limits import LIMITS
+from jaxphyto.core.variables import Variable
+from jaxphyto.io.output import write_table
+from jaxphyto.labelled.lookup import find
+from jaxphyto.labelled.samples import take_samples
 
 CLEAN = "site,nitrate,mu\nNA,0.5,-0.125\nSüd,1250.5,1.5\nNA,,0.75\nSüd,8,1.25\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -82,9 +90,11 @@ def test_station_numbers_keep_their_zeros(tmp_path):
     [
         ("", "no row of column names"),
         ("1,2\n3,4\n", "no row of column names"),
-        ("PK\0\0\1", "neither text nor netCDF"),
-        ("a\tb\n1,234\t1\n2,345\t2\n", "decimal mark or separate thousands"),
-        ("a,a\n1,2\n", "two columns called 'a'"),
+        ("PK\0\0\1", "is not text"),
+        ("a\tb\n1,234\t1\n2,345\t2\n", "or separate thousands.*--decimal comma"),
+        ("s,a\nx,2\ny,3\nTotal,5\n", "ends with a row 'Total'"),
+        ('s,a\nx,2\n"y,3\nz,5\n', "quote"),
+        ("PK\3\4 and no more", "no workbook"),
         ("a,b\n1,2\n3,4\n1,5,2\n5,6\n", "more cells"),
     ],
 )
@@ -110,3 +120,93 @@ def test_text_is_never_written_as_a_formula(tmp_path):
         "-3,-1.5",
         ",-1.5",
     ]
+
+
+@pytest.mark.parametrize(("mark", "values"), [("comma", [1.234, 2.345]), ("point", [1234, 2345])])
+def test_the_decimal_option_settles_it(tmp_path, mark, values):
+    (path := tmp_path / "a.tsv").write_text("a\tb\n1,234\t1\n2,345\t2\n")
+    assert read(path, decimal=mark).a.values.tolist() == values
+
+
+def test_a_name_that_repeats_is_an_error_only_when_used(tmp_path):
+    data = read_text(tmp_path, "n,flag,mu,flag\n1,0,2,7\n")
+    assert find(data, "flag (column 4)").values.tolist() == [7]
+    with pytest.raises(InputError, match="could mean any"):
+        find(data, "flag")
+
+
+def test_joined_files_repeat_their_header(tmp_path):
+    data = read_text(tmp_path, "n,mu\numol/L,1/d\n1,2\n3,4\n5,6\n" * 2)
+    assert data.n.values.tolist() == [1, 3, 5] * 2
+
+
+def test_twenty_is_one_number_however_it_is_written(tmp_path):
+    assert read_text(tmp_path, "t,x\n20,1\n20.0,2\n0.0,3\n-0.0,4\n").t.values.tolist()[:3] == [
+        20,
+        20,
+        0,
+    ]
+
+
+def test_a_workbook_with_notes_and_with_two_tables(tmp_path, cultures):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"Read me": ["Grown at 20 C"]}).to_excel(book, sheet_name="Notes", index=False)
+        cultures.to_excel(book, sheet_name="March", index=False, startrow=2, startcol=1)
+    assert read(path).to_dataframe().reset_index(drop=True).equals(cultures)
+    with pd.ExcelWriter(path, mode="a") as book:
+        cultures[:5].to_excel(book, sheet_name="April", index=False)
+    with pytest.raises(InputError, match=r"March, April\. Choose one with --sheet"):
+        read(path)
+    assert read(path, sheet="april").sizes["row"] == 5
+
+
+def test_parquet_keeps_its_index_units_and_local_times(tmp_path):
+    dates = pd.date_range("2020-03-01 23:00", periods=2, tz="America/New_York", name="date")
+    table = pd.DataFrame({"n": pd.array([1, None], "Int64"), "mu": ["0,5", "NA"]}, dates)
+    table.attrs["units"] = {"n": "uM"}
+    table.to_parquet(tmp_path / "table")
+    data = read(tmp_path / "table")
+    assert (data.n.units, str(data.date.values[0])[:13]) == ("uM", "2020-03-01T23")
+    np.testing.assert_equal([data.n.values, data.mu.values], [[1, np.nan], [0.5, np.nan]])
+
+
+def test_a_formula_cannot_hide_behind_a_semicolon(tmp_path):
+    write_table(pd.DataFrame({"a": ["x;=1+1", "-", "-1e-5"]}), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text().split() == ["a", "x;'=1+1", "-", "-1e-5"]
+
+
+@pytest.mark.parametrize(
+    ("limit", "zipped"),
+    [("bytes in a table", True), ("bytes in a table", False), ("rows in a table", False)],
+)
+def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, limit, zipped):
+    monkeypatch.setitem(LIMITS, limit, 1000)
+    text = b"a,b\n" + b"1,2\n" * 2000
+    (tmp_path / "big").write_bytes(gzip.compress(text) if zipped else text)
+    with pytest.raises(InputError, match=f"Too many {limit}"):
+        read(tmp_path / "big")
+
+
+@given(
+    st.lists(st.tuples(*[st.floats(-900, 1e12) | st.just(np.nan)] * 2), min_size=1, max_size=20),
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ","), ("|", ".")]),
+    st.sampled_from(["", "NA", "NAN", "-999"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_any_numbers_come_back_exactly(tmp_path_factory, rows, marks, gap, encoding, end):
+    table = pd.DataFrame([(0.25, 1.5), *rows], columns=["a", "b"]).assign(site="Süd")
+    text = table.to_csv(index=False, sep=marks[0], decimal=marks[1], na_rep=gap, lineterminator=end)
+    data = read_text(tmp_path_factory.mktemp("table"), text, encoding)
+    np.testing.assert_equal(np.column_stack([data.a, data.b]), table[["a", "b"]].to_numpy())
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
+def test_a_long_table_is_read_as_carefully_as_a_short_one(tmp_path, rng, separator, mark):
+    table = pd.DataFrame(rng.random((900, 3)), columns=list("abc")).assign(id="007")
+    text = table.to_csv(index=False, sep=separator, decimal=mark)
+    data = read_text(tmp_path, text + separator.join(["-999", "n/a", "<0", "7"]))
+    np.testing.assert_equal([data.a.values, data.b.values], [[*table[n], np.nan] for n in "ab"])
+    assert data.id.values[-2:].tolist() == ["007", "7"]
+    with pytest.raises(InputError, match="'<0' in row 901"):
+        take_samples(data, [Variable("c")])

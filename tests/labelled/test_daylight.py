@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 from jaxphyto.labelled.daylight import calendar_of, day_lengths, light_trends
-from jaxphyto.labelled.samples import as_dataset
+from jaxphyto.labelled.tables import as_dataset
 
 MIDDLES = xr.date_range("2001-01-01", periods=12, freq="MS") + pd.Timedelta(days=14)
 YEARS = {

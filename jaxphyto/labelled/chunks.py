@@ -1,0 +1,29 @@
+"""Grids a block at a time, for those that are too large to hold."""
+
+from collections.abc import Hashable, Iterator
+from itertools import product
+from math import prod
+
+import xarray as xr
+
+BLOCK_CELLS = 2_000_000
+Block = dict[Hashable, slice]
+
+
+def block_shape(array: xr.DataArray, cells: int = BLOCK_CELLS) -> dict[Hashable, int]:
+    """Whole chunks of the file, so that each is unpacked once, as far as `cells` allow."""
+    stored = array.encoding.get("preferred_chunks", {})
+    shape = {dim: max(1, min(size, stored.get(dim, 1))) for dim, size in array.sizes.items()}
+    for dim in array.dims:
+        shape[dim] = max(1, min(shape[dim], cells * shape[dim] // prod(shape.values())))
+    for dim in reversed(array.dims):
+        shape[dim] = max(1, min(array.sizes[dim], shape[dim] * (cells // prod(shape.values()))))
+    return shape
+
+
+def blocks_of(array: xr.DataArray, cells: int = BLOCK_CELLS) -> Iterator[Block]:
+    cuts = [
+        [slice(start, min(start + step, size)) for start in range(0, size, step)]
+        for step, size in zip(block_shape(array, cells).values(), array.shape, strict=True)
+    ]
+    return (dict(zip(array.dims, each, strict=True)) for each in product(*cuts))
