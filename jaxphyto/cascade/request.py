@@ -114,7 +114,7 @@ def _in_order(
         pd.factorize(each.values if each.dtype.kind in "fiu" else words(each), sort=True)[0]
         for each in arrays
     ]
-    rows = np.lexsort([*keys, *targets.T])
+    rows = np.lexsort([*targets.T, *keys])  # the targets only break ties
     return rows[used[rows]]
 
 

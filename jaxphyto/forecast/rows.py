@@ -103,7 +103,7 @@ def one_date(date: object) -> pd.Timestamp:
     if len(text := str(date).strip()) >= 8:
         with suppress(InputError):
             return pd.Timestamp(parse_dates(np.array([text]), "")[0]).normalize()
-    raise InputError(f"{date!r} is not one certain date. Write it as year-month-day.")
+    raise InputError(f"{date!r} is not a date, or could be two. Write it as year-month-day.")
 
 
 def date_span(text: object) -> tuple[pd.Timestamp, pd.Timestamp]:
