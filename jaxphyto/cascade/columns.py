@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -65,8 +66,14 @@ class Column:
         """Scaled numbers with NaN in their gaps, or codes."""
         array = find(table, self.name)
         if self.kind == "category":
-            codes = pd.Index(self.categories).get_indexer(words(array).fillna(""))
-            return np.where(codes < 0, len(self.categories), codes).astype(float)
+            codes = {normalize("NFKC", name): code for code, name in enumerate(self.categories)}
+            cells = words(array).fillna("")
+            if "flag_meanings" in array.attrs and not cells.isin([*codes.keys() - {""}]).any():
+                names = str(array.flag_meanings).lower().split()  # a map's classes are numbered
+                numbers = words(xr.DataArray(np.ravel(array.attrs.get("flag_values", []))))
+                cells = cells.replace(dict(zip(numbers, names, strict=False)))
+                codes |= {name.replace(" ", "_"): code for name, code in codes.items()}
+            return cells.map(codes).fillna(len(self.categories)).to_numpy(float)
         if _empty(array):
             return np.full(array.size, np.nan)
         if self.kind == "yes/no":
@@ -77,6 +84,13 @@ class Column:
             return numbers.to_numpy(float, na_value=np.nan) - self.centre
         columns = Columns(table)
         values = columns.take(self.variable)[1].values
+        if (
+            array.attrs.get("positive") == "up"
+            and self.variable.percentiles[0] >= 0
+            and "depth" in self.name.lower()
+        ):
+            values = -values
+            notes.append(f"{self.name} is a height, and was turned into a depth.")
         notes += columns.notes
         return (values - self.centre) / self.spread
 
@@ -105,5 +119,7 @@ def words(array: xr.DataArray) -> pd.Series:
 
 
 def _text(array: xr.DataArray) -> pd.Series:
-    cells = pd.Series(array.values).astype("string").str.strip().str.lower()
-    return cells.str.removesuffix(".0").mask(cells.isin(_GAPS))
+    codes, distinct = pd.factorize(array.values, use_na_sentinel=False)
+    cells = pd.Series(distinct).astype("string").str.normalize("NFKC").str.strip().str.lower()
+    cells = cells.str.removesuffix(".0").mask(cells.isin(_GAPS))
+    return cells.take(codes).reset_index(drop=True)

@@ -28,7 +28,9 @@ def habitats(
             metavar="NAME",
         ),
     ],
-    depth: Annotated[str, Option(help="Depth or pressure.", metavar="NAME")],
+    depth: Annotated[
+        str | None, Option(help="Or pressure. Default: as inspect finds it.", metavar="NAME")
+    ] = None,
     distance: Annotated[
         str | None, Option(help="Along the track. Default: from the positions.", metavar="NAME")
     ] = None,

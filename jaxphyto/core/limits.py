@@ -20,6 +20,7 @@ LIMITS = {
     "starts": 256,
     "draws in all": 200_000_000,
 }
+SMALLER = "Split the file, or keep only what is needed."
 
 
 def require_within(limit: str, count: float, remedy: str = "Ask for fewer.") -> None:

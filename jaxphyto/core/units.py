@@ -22,6 +22,7 @@ _SPELLINGS: tuple[tuple[str, Any], ...] = (
     (r"(?i)^degrees?[ _]?(north|east|n|e)$", "degree"),
     (r"(?i)^(psu|pss(-?78)?|1e-0?3|0\.001|per mille|‰|ppt)$", "psu"),
     (r"^[A-Z]+/[A-Z]+\d?$", lambda capitals: capitals[0].lower()),  # WOCE's UMOL/KG
+    (r"g[-. ]?at(oms?)?\b", "mol"),  # gram-atoms
     (r"^db$", "dbar"),
     (r"^Volts$", "V"),
     (r"(?i)\b(micro|milli|nano)-", r"\1"),
@@ -42,11 +43,13 @@ def _registry() -> Any:
     return registry
 
 
+@cache
 def _parse(units: str) -> tuple[Any, str]:
     """The units, and the substance that they count if they name one."""
     if len(units) > 80 or re.search(r"(\^|\*\*)[\W\d]*(\^|\*\*)|\d{4}", units):
         raise ValueError("pint would take for ever over a tower of powers")
     text = f"  {units}"  # the look-behind for a gram needs room
+    text = re.sub(r"^(\s*[a-zµμ]+)(.*) as (\w+)$", r"\1 \3\2", text)  # mg/l as N
     named = _SUBSTANCE.search(text)
     text = _SUBSTANCE.sub("", text).strip()
     for pattern, replacement in _SPELLINGS:
@@ -54,7 +57,10 @@ def _parse(units: str) -> tuple[Any, str]:
     substance = named[1].lower()[:3].replace("qua", "pho") if named else ""
     if "mol" in text:  # a mole of nitrate is a mole of nitrogen, but a gram is not a gram
         substance = {"no3": "n", "po4": "p"}.get(substance, substance)
-    return _registry().parse_units(text), substance
+    parsed = _registry().parse_units(text)
+    if "megamol" in str(parsed):
+        raise ValueError("a capital M that stands for milli")
+    return parsed, substance
 
 
 def is_known(units: str) -> bool:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.forecast.rows import Rows
+from jaxphyto.labelled.axes import DEPTH
 
 UNNAMED = "site"
 _SAME_DEPTH = 0.5  # m either way
@@ -34,7 +35,7 @@ def one_series(rows: Rows, target: str, level: float | None) -> Rows:
     return rows
 
 
-def depths_of(rows: Rows, pattern: str = "depth(_m)?") -> pd.Series | None:
+def depths_of(rows: Rows, pattern: str = DEPTH) -> pd.Series | None:
     cells = rows.cells(pattern)
     return None if cells is None else pd.to_numeric(cells, errors="coerce").abs()
 

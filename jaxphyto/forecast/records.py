@@ -50,7 +50,7 @@ def daily_records(
     rows = dated_rows(data, wanted, len(wanted))
     target, notes, variables = wanted[0].name, rows.notes, list(rows.variables.values())
     if level is not None and depths_of(rows) is None:
-        raise InputError("A level was given, but the data has no column depth_m.")
+        raise InputError("A level was given, but the data has no column called depth or depth_m.")
     rows = whole_days(one_series(_at_sites(rows, sites), target, level), target)
     daily, sub_daily = daily_means(rows._replace(keys=rows.keys[["site", "time"]]))
     if not daily[target].count():

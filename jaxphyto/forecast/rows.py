@@ -10,7 +10,7 @@ import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
-from jaxphyto.labelled.axes import ISSUE, find_like, find_time
+from jaxphyto.labelled.axes import ISSUE, as_dates, find_like, find_time
 from jaxphyto.labelled.columns import Columns
 from jaxphyto.labelled.layout import parse_dates
 from jaxphyto.labelled.lookup import find, find_each, has
@@ -52,7 +52,7 @@ def dated_rows(data: Data, wanted: Sequence[Variable], required: int) -> Rows:
         names = names.astype("string").str.strip()
         keys["site"] = names if names.notna().any() else ""
     if (issue := column_like(table, ISSUE)) is not None:
-        keys["issue"] = _days(issue)
+        keys["issue"] = _days(as_dates(issue))
     values = pd.DataFrame({variable.name: array.values for variable, array in taken}, keys.index)
     if lost := int((keys.isna().any(axis=1) & values.notna().any(axis=1)).sum()):
         columns.notes.append(f"Rows without a date or a site were left out: {lost:,}.")

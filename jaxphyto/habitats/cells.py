@@ -29,9 +29,10 @@ def cells_of(survey: Survey, names: list[str], fewest: int) -> pd.DataFrame:
         parts.append(pd.DataFrame(place | dict(zip(names, fields[level, column].T, strict=True))))
     cells = pd.concat(parts, ignore_index=True)
     if len(cells) < fewest:
+        flagged = "".join(f" {note}" for note in survey.notes if "flagged" in note)
         raise InputError(
             f"Only {len(cells)} cells of the grid have every feature, and at least {fewest} must. "
-            "Leave out a sensor with many gaps, or take a finer --resolution."
+            f"Leave out a sensor with many gaps, or take a finer --resolution.{flagged}"
         )
     return cells
 

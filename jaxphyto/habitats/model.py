@@ -62,7 +62,7 @@ class HabitatModel:
         self,
         data: Transects,
         features: str | Iterable[str],
-        depth: str,
+        depth: str | None = None,
         distance: str | None = None,
         transect: str | None = None,
     ) -> Self:
@@ -79,7 +79,7 @@ class HabitatModel:
             ]
             along = Variable(distance) if distance else None
             survey = surveyed(
-                data, Columnar(sensors, Variable(depth), along, transect), self.resolution
+                data, Columnar(sensors, Variable(depth or ""), along, transect), self.resolution
             )
             return survey, tables.cells_of(survey, features, _FEWEST_CELLS)
 

@@ -14,7 +14,7 @@ from jaxphyto.core.units import convert
 from jaxphyto.core.variables import Variable
 from jaxphyto.habitats.grid import Grid, gridded, resolution
 from jaxphyto.habitats.placing import in_place
-from jaxphyto.labelled.axes import find_position
+from jaxphyto.labelled.axes import find_axis, find_position
 from jaxphyto.labelled.columns import Columns
 from jaxphyto.labelled.lookup import find, has
 from jaxphyto.labelled.names import plain_name, units_of
@@ -101,6 +101,10 @@ def _named(data: Transects) -> dict[str, xr.Dataset]:
 
 def _taken(table: xr.Dataset, wanted: Columnar) -> tuple[Columnar, np.ndarray, list[str]]:
     """Distance (NaN if it is to come from positions), depth and the sensors, side by side."""
+    if not wanted.depth.name:
+        if (axis := find_axis(table, "depth", {ROW})) is None:
+            raise InputError("There is no column called depth. Name one with --depth.")
+        wanted = wanted._replace(depth=Variable(str(axis.name)))
     columns = Columns(table)
     taken = [columns.take(each) for each in (wanted.depth, *wanted.sensors)]
     (depth, *sensors), values = zip(*taken, strict=True)

@@ -9,6 +9,7 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.labelled.axes import horizontal_axis, is_axis
 from jaxphyto.labelled.names import units_of
+from jaxphyto.labelled.values import flagged, valid_range
 
 
 def combine_grids(files: list[tuple[str, xr.Dataset]]) -> xr.Dataset:
@@ -62,6 +63,14 @@ def _join_series(members: list[tuple[str, xr.Dataset]]) -> tuple[str, xr.Dataset
             f"{', '.join(names)} hold the same variables, but are not successive parts of one "
             f"grid ({str(error).splitlines()[0]}). Give one of them, or join them first."
         ) from error
+    for name in parts[0].data_vars:  # each file has its own packing, and so its own valid range
+        attrs, ranges = joined[name].attrs, [valid_range(part[name]) for part in parts]
+        for key in ("valid_range", "valid_min", "valid_max"):
+            attrs.pop(key, None)
+        if all(ranges):
+            attrs["valid_range"] = np.array([np.min(ranges), np.max(ranges)])
+        if count := sum(flagged(part[name]) for part in parts):
+            attrs["flagged"] = count
     return names[0], joined  # type: ignore[return-value]
 
 

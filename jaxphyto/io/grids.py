@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
-from jaxphyto.core.limits import require_within
-from jaxphyto.io.tables import SMALLER
+from jaxphyto.core.limits import SMALLER, require_within
 from jaxphyto.labelled.axes import horizontal_axis
 from jaxphyto.labelled.values import flagged, without_flagged
 
@@ -27,10 +27,23 @@ def read_netcdf(path: Path) -> xr.Dataset:
     data = xr.open_dataset(path, engine="netcdf4", **_UNDECODED)
     with path.open("rb") as file:
         classic = file.read(3) == b"CDF"
-    stored = (each.size * each.encoding["dtype"].itemsize for each in data.variables.values())
-    if classic and sum(stored) > path.stat().st_size:  # the library would read zeros past the end
+    if (
+        classic and _least_size(data) > path.stat().st_size
+    ):  # the library would read zeros past the end
         raise InputError("It is cut short. Get it again.")
     return _decoded(data)
+
+
+def _least_size(data: xr.Dataset) -> int:
+    """Of a classic file: its values, and most of its header."""
+
+    def described(attrs: dict) -> int:
+        sizes = (len(a) if isinstance(a, str) else np.asarray(a).nbytes for a in attrs.values())
+        return 8 + 16 * len(attrs) + sum(sizes)
+
+    values = (each.size * each.encoding["dtype"].itemsize for each in data.variables.values())
+    headers = (24 + described(each.attrs) for each in data.variables.values())
+    return described(data.attrs) + sum(headers) + sum(values)
 
 
 def read_zarr(path: Path) -> xr.Dataset:

@@ -34,9 +34,14 @@ def read_toa5(text: str) -> pd.DataFrame:
         raise InputError("A TOA5 file needs four lines of header and rows below them.")
     _, names, units, _ = (next(csv.reader([line]), []) for line in head)
     units = (units + [""] * len(names))[: len(names)]
-    body = re.sub(r'(?m)^"?TOA5"?,.*\n.*\n.*\n.*\n', "", body)  # downloads are often appended
+    later = re.compile(r'(?m)^"?TOA5"?,.*\n(.*)\n(.*)\n.*\n')  # downloads are often appended
+    if set(later.findall(body)) - {(head[1], head[2])}:
+        raise InputError("Its columns change at a later header. Split it there.")
+    body = later.sub("", body)
     cells = split_cells(body, ",", len(names))
-    failed = cells.isin(["-7999", "INF", "-INF"])  # what a reading out of range is stored as
+    failed = cells.isin(
+        ["-7999", "-7999.0", "INF", "-INF"]
+    )  # what a reading out of range is stored as
     return named_table(cells, Layout(names, units, 4), ",", "point", failed)
 
 
@@ -126,7 +131,7 @@ FORMATS: list[tuple[str, str, Callable[[str], pd.DataFrame]]] = [
     ("Sea-Bird", r"\* Sea-Bird|(\*.*\n)*# nquan", read_cnv),
     (
         "Ocean Data View",
-        r"(?i)(//.*\n)+\s*cruise[\t;]|\s*cruise[\t;]station[\t;]type[\t;].*[\t;](QV:|QF\b|Bot\.)",
+        r"(?i)(//.*\n)+\s*cruise[\t;]station[\t;]|\s*cruise[\t;]station[\t;]type[\t;].*[\t;](QV:|QF\b|Bot\.)",
         read_odv,
     ),
 ]

@@ -11,20 +11,19 @@ import pandas as pd
 import xarray as xr
 
 from jaxphyto.core.errors import InputError, require_choice
-from jaxphyto.core.limits import require_within
+from jaxphyto.core.limits import SMALLER, require_within
 from jaxphyto.io import instruments
 from jaxphyto.io.combining import combine_grids
 from jaxphyto.io.grids import read_netcdf, read_zarr
-from jaxphyto.io.tables import SMALLER, read_parquet, read_workbook
+from jaxphyto.io.tables import read_parquet
 from jaxphyto.io.text import read_delimited, read_text
-from jaxphyto.labelled.axes import mostly
-from jaxphyto.labelled.layout import DATE_ORDERS, DECIMAL_MARKS, parse_dates
+from jaxphyto.io.workbooks import read_workbook
+from jaxphyto.labelled.layout import DATE_ORDERS, DECIMAL_MARKS
 from jaxphyto.labelled.names import folded
 from jaxphyto.labelled.tables import as_dataset
 
 _NETCDF = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_NUMERIC_DATE = r"\d\d?[-/.]\d\d?[-/.]\d\d"
 
 
 def read(
@@ -53,7 +52,9 @@ def read(
     if tables and len(tables) < len(files):
         raise InputError("Tables and grids cannot be read together. Give one kind.")
     if tables:
-        data = as_dataset(_one_table(files, [_dated(each, date_order) for each in tables]))
+        data = as_dataset(_one_table(files, tables))
+        for column in data.variables.values() if date_order else ():
+            column.attrs["date_order"] = date_order
     else:
         data = combine_grids(
             [(path.stem, each) for path, each in zip(files, contents, strict=True)]
@@ -100,14 +101,6 @@ def _read_one(
         ) from error
 
 
-def _dated(table: pd.DataFrame, order: str | None) -> pd.DataFrame:
-    """Dates otherwise stay as they were written, until they are used."""
-    for name in table.select_dtypes(exclude="number") if order else ():
-        if mostly(table[name].to_numpy(object), _NUMERIC_DATE):
-            table[name] = parse_dates(table[name].to_numpy(), name, order)
-    return table
-
-
 def _one_table(files: list[Path], tables: list[pd.DataFrame]) -> pd.DataFrame:
     first, flagged = tables[0], Counter[str]()
     spellings = {folded(name): name for name in first}
@@ -126,5 +119,8 @@ def _one_table(files: list[Path], tables: list[pd.DataFrame]) -> pd.DataFrame:
     for table in tables:
         flagged.update(table.attrs["flagged"])
     joined = pd.concat(tables, ignore_index=True)
+    for name in first:  # so that site 1 is the same in a file that also has site 2A
+        if len({table[name].dtype.kind == "O" for table in tables}) > 1:
+            joined[name] = joined[name].map(lambda c: str(c).removesuffix(".0"), na_action="ignore")
     joined.attrs = first.attrs | {"flagged": flagged}
     return joined

@@ -1,20 +1,24 @@
-"""What all tables share once they are split into cells, and those that come split already."""
+"""What all tables share once they are split into cells, and Parquet, which comes so."""
 
 import re
 from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from jaxphyto.core.errors import InputError
-from jaxphyto.core.limits import require_within
-from jaxphyto.labelled.layout import Layout, find_layout, with_numbers
-from jaxphyto.labelled.names import folded, units_in
+from jaxphyto.core.limits import SMALLER, require_within
+from jaxphyto.labelled.layout import Layout, with_numbers
+from jaxphyto.labelled.names import units_in
+from jaxphyto.labelled.tables import with_named_dates
 
 SAMPLE_ROWS = 500  # in which the header must stand
-SMALLER = "Split the file, or keep only what is needed."
-_SUMMARY = r"(grand )?totals?|sums?|means?|averages?"
+TOO_LONG = (
+    "It has rows with more cells than it has column names. Name every column, and put quotes "
+    "around cells that contain {!r}."
+)
+_SUMMARY = r"(grand )?totals?|sums?|means?|averages?|medians?|st\.? ?dev"
 
 
 def named_table(
@@ -47,10 +51,7 @@ def named_table(
     unnamed = [name for name, given in zip(names, layout.names, strict=True) if not given]
     spilled = names[max((i for i, name in enumerate(layout.names) if name), default=-1) + 1 :]
     if table[spilled].notna().any(axis=None):
-        raise InputError(
-            "It has rows with more cells than it has column names. Name every column, "
-            f"and put quotes around cells that contain {separator!r}."
-        )
+        raise InputError(TOO_LONG.format(separator))
     table = table.drop(columns=[name for name in unnamed if table[name].isna().all()])
     _refuse_summary(table)
     table.attrs["units"] = {
@@ -64,53 +65,26 @@ def named_table(
 
 def _without_headers(cells: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """Files that were joined end to end repeat theirs."""
-    for row in (layout.names, layout.units):
-        same = cells
-        for column, text in enumerate(row):
-            same = same[same[column].isin([text])] if text else same
-        cells = cells.drop(same.index) if len(same) and any(row) else cells
-    return cells
+    same = cells
+    for column, name in enumerate(layout.names):
+        same = same[same[column].isin([name])] if name else same
+    if not any(layout.names) or same.empty:
+        return cells
+    below = same.index + 1 if any(layout.units) else []
+    return cells.drop([*same.index, *below], errors="ignore")
 
 
 def _refuse_summary(table: pd.DataFrame) -> None:
+    remedy = "which would count as a sample. Remove that row, or rename it if it is one."
     for name, column in table.items():
-        for cell in column[-3:] if column.dtype.kind == "O" else ():
+        for cell in column[-8:] if column.dtype.kind == "O" else ():
             if re.fullmatch(_SUMMARY, str(cell).rstrip(":"), re.I) and (column == cell).sum() == 1:
-                raise InputError(
-                    f"It ends with a row {cell!r} in {name}, which would count as a sample. "
-                    "Remove that row, or rename it if it is one."
-                )
-
-
-def read_workbook(path: Path, sheet: str | None, decimal: str | None) -> pd.DataFrame:
-    """Excel or OpenDocument: the sheet that is named, or the only one that holds a table."""
-    from python_calamine import CalamineError
-
-    try:
-        with path.open("rb") as file:  # so that the content decides the format, not the name
-            sheets = pd.read_excel(
-                file, None, header=None, dtype=object, na_filter=False, engine="calamine"
-            )
-    except CalamineError as error:
-        raise InputError(
-            f"It is no workbook that can be opened ({error}). Save the table as CSV, or if this "
-            "is an archive, unpack it."
-        ) from error
-    tables = {}
-    for name, cells in sheets.items():
-        with suppress(InputError):
-            tables[name] = cells, find_layout(cells[:SAMPLE_ROWS].map(str).to_numpy().tolist())
-    if not tables:
-        raise InputError("No sheet has a row of column names with rows of numbers below it.")
-    named = [name for name in sheets if sheet and folded(name) == folded(sheet)]
-    chosen = [name for name in tables if name in named] if sheet and len(sheets) > 1 else [*tables]
-    if len(chosen) != 1:
-        raise InputError(
-            f"Its sheets with tables are: {', '.join(tables)}. Choose one with --sheet."
-        )
-    cells, layout = tables[chosen[0]]
-    body = cells[layout.start :]
-    return named_table(body.mask(body == "").infer_objects(), layout, ",", decimal)
+                raise InputError(f"It ends with a row {cell!r} in {name}, {remedy}")
+    numbers = table.select_dtypes("number")
+    last = numbers.iloc[-1].dropna()
+    sums = numbers[last.index][:-1].sum()
+    if len(table) > 5 and (last != 0).sum() > 1 and np.allclose(last, sums, 1e-9, 0):
+        raise InputError(f"It ends with the totals of its columns, {remedy}")
 
 
 def read_parquet(path: Path, decimal: str | None) -> pd.DataFrame:
@@ -121,7 +95,8 @@ def read_parquet(path: Path, decimal: str | None) -> pd.DataFrame:
         cells = pd.read_parquet(path)
     except (KeyError, TypeError, AttributeError, AssertionError) as error:
         raise InputError("Its description of its columns is damaged. Get it again.") from error
-    units = cells.attrs.get("units", {})
+    units = given if isinstance(given := cells.attrs.get("units"), dict) else {}
+    cells = with_named_dates(cells)
     cells = cells.reset_index([name for name in cells.index.names if name not in (None, *cells)])
     names = [str(name).strip() for name in cells]
     layout = Layout(names, [str(units.get(name, "")) for name in cells], 0)

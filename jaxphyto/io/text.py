@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from jaxphyto.core.errors import InputError
-from jaxphyto.core.limits import LIMITS, require_within
-from jaxphyto.io.tables import SAMPLE_ROWS, SMALLER, named_table
+from jaxphyto.core.limits import LIMITS, SMALLER, require_within
+from jaxphyto.io.tables import SAMPLE_ROWS, TOO_LONG, named_table
 from jaxphyto.labelled.layout import DECIMAL_MARKS, find_layout, measurements
 
 # Among all encodings, the few accents and unit signs of a table are too little to go on.
@@ -49,6 +49,12 @@ def read_delimited(text: str, decimal: str | None) -> pd.DataFrame:
     for row in csv.reader(stream, delimiter=separator, skipinitialspace=True):
         rows.append(row)
         ends.append(stream.tell())
+    if (
+        separator in " \t"
+        and rows
+        and {len(row) for row in rows[1:] if row and row[-1]} == {len(rows[0]) + 1}
+    ):
+        rows[0].insert(0, "")  # R gives its row names no heading
     layout = find_layout(rows)
     measured, mark = measurements(rows[layout.start : -1])
     body = text[ends[layout.start - 1] :]
@@ -66,10 +72,7 @@ def split_cells(
 ) -> pd.DataFrame:
     """As text, in numbered columns. The `measured` ones go straight to numbers, if all are."""
     require_within("columns in a table", width, SMALLER)
-    too_long = InputError(
-        "It has rows with more cells than it has column names. Name every column, and put quotes "
-        f"around cells that contain {separator!r}."
-    )
+    too_long = InputError(TOO_LONG.format(separator))
     try:
         cells = pd.read_csv(
             io.BytesIO(body.encode()),

@@ -16,7 +16,13 @@ from jaxphyto.labelled.axes import is_axis
 from jaxphyto.labelled.daylight import day_lengths, light_trends
 from jaxphyto.labelled.lookup import find
 from jaxphyto.labelled.names import units_of
-from jaxphyto.labelled.values import flagged, loaded, numbers, without_flagged
+from jaxphyto.labelled.values import (
+    flagged,
+    loaded,
+    notes_on_unread_flags,
+    numbers,
+    without_flagged,
+)
 
 _SMALL_NEGATIVE = 0.1  # of a variable's 95th percentile
 
@@ -39,6 +45,8 @@ class Columns:
         levels = self._levels(array, level)
         data = self._data.isel(levels, drop=True) if levels else self._data
         array = without_flagged(array.isel(levels, drop=True), data)
+        for note in notes_on_unread_flags(array, data):
+            self._note(note)
         if count := flagged(array):
             self._note(f"Values of {wanted.name} that are flagged as bad were left out: {count:,}.")
         if wanted.label:
@@ -79,7 +87,8 @@ class Columns:
                 if level and (dim not in array.coords or abs(level) > 1.1 * depths.max()):
                     raise InputError(f"The axis {dim} has no depths that reach {level:g}.")
                 index = int(np.abs(depths - abs(level or 0)).argmin())
-                self._note(f"Only the level at {dim} = {array[dim].values[index]:g} was used.")
+                depth = f"{array[dim].values[index]:g} {units_of(array[dim])}".strip()
+                self._note(f"Only the level at {dim} = {depth} was used.")
                 levels[dim], self.chose_level = index, True
         return levels
 

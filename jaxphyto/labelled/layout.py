@@ -19,12 +19,16 @@ _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "nd", "n.d.", "missi
 _MISSING += ["nat", "-999", "-9999"]
 _NUMBER = re.compile("[-+\u2212]?" r"[\d.,'\s]*\d[.,]?([eE][-+]?\d+)?")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|.*([/%°µμ^]|[a-z]-\d).*|[unmk]?(m|mol|g|l|s)|deg.*|[cdh1-]|days?|psu|ntu|dbar",
+    r"[(\[].*[)\]]|.*([/%°µμ^]|[a-z]-\d).*|[unmk]?(m|mol|g|l|s)|deg.*|[cdh1-]|days?|psu|ntu|dbar"
+    r"|#?(yr|mo|dy|hr|mn|min)|\d+[sdn]",  # the last are USGS's widths and types of columns
     re.IGNORECASE,
 )
 _PLAIN = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf(?:inity)?)"
 _SPACED_THOUSANDS = "[' \xa0\u2009\u202f]" r"(\d{3})"
 _ZONE = r"(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)$"
+_NEVER_LABELS = (
+    r"(?i)(?<![a-z])(month|day|hour|minute|doy|lat(itude)?|long?(itude)?|depth)(?![a-z])"
+)
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{}\d{{3}})+"
 
 
@@ -65,7 +69,8 @@ def find_layout(rows: list[list[str]]) -> Layout:
         header, after = before[0], np.array([header])
     names = [name.lstrip("# ") for name in cells.iloc[header]]
     if len(after) and _holds_units(units := cells.iloc[after[0]]):
-        return Layout(names, [re.sub(r"^[(\[](.*)[)\]]$", r"\1", u) for u in units], after[0] + 1)
+        plain = [re.sub(r"^[(\[](.*)[)\]]$|^\d+[sdn]$", r"\1", each) for each in units]
+        return Layout(names, plain, after[0] + 1)
     return Layout(names, [""] * len(names), header + 1)
 
 
@@ -90,6 +95,8 @@ def with_numbers(table: pd.DataFrame, separator: str, decimal: str | None) -> pd
     numbers, codes, texts, columns = {}, {}, {}, dict(table.items())
     for name, cells in table.items():  # each distinct cell is read once
         if cells.dtype.kind == "O":
+            if pd.api.types.infer_dtype(cells) == "bytes":
+                cells = cells.map(bytes.hex, na_action="ignore")
             codes[name], distinct = cells.astype("string[pyarrow]").factorize(use_na_sentinel=False)
             texts[name] = pd.Series(distinct, name=name).str.strip().replace("", None)
             cells = without_gap_words(texts[name]).str.replace("\u2212", "-")
@@ -140,7 +147,8 @@ def _parsed(column: pd.Series, marks: set[str], text: pd.Series) -> pd.Series:
     parsed = column.str.lstrip("+").astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
     lossy = column.str.fullmatch(r"0\d+|-?\d{16,}|\d+E\d+").any()
     fractions = parsed[np.modf(parsed)[0] > 0]
-    if lossy or len(np.unique(fractions)) < column[np.modf(parsed)[0] > 0].nunique():
+    lossy |= len(np.unique(fractions)) < column[np.modf(parsed)[0] > 0].nunique()
+    if lossy and not re.search(_NEVER_LABELS, str(column.name)):
         return column
     return pd.Series(
         parsed.astype(int) if column.str.fullmatch(r"-?\d+", na=False).all() else parsed
@@ -167,11 +175,11 @@ def _assumed_mark(column: pd.Series, elsewhere: set[str], separator: str) -> set
     usual = {";": ",", ",": "."}.get(separator)
     if (
         elsewhere == {own}
-        or (own == "." and "," not in elsewhere)
+        or (own == "." and "," not in elsewhere and usual != ",")
         or (own == usual and not elsewhere)
     ):
         return {own}
-    if (usual and elsewhere <= {usual}) or elsewhere == {"."}:
+    if (usual and elsewhere == {usual}) or (usual == "." and not elsewhere) or elsewhere == {"."}:
         return {"," if own == "." else "."}
     raise AmbiguousError(
         f"In {column.name}, the mark in {marked.iloc[0]} could be a decimal mark or separate "
@@ -205,7 +213,12 @@ def parse_dates(cells: np.ndarray, name: str, order: str | None = None) -> np.nd
             f"The dates in {name}, such as {known.iloc[0]}, could have the day or the month first. "
             "Say which with --date-order dmy or mdy, or write them as year-month-day."
         )
-    return whole[0].dt.tz_localize(None).to_numpy()[codes]
+    dates = whole[0].dt.tz_localize(None)
+    if not re.search(r"\d{4}", known.iloc[0]):  # 65 is 1965
+        dates = dates.mask(
+            dates.dt.year > pd.Timestamp.now().year + 1, dates - pd.DateOffset(years=100)
+        )
+    return dates.to_numpy()[codes]
 
 
 def _formats(cell: str, order: str | None) -> set[str]:
@@ -226,5 +239,6 @@ def _formats(cell: str, order: str | None) -> set[str]:
         "m": "%m" if month.isdigit() else "%b",
         "y": "%y" if len(year) < 4 else "%Y",
     }
-    orders = ["dmy"] if month.isalpha() else [order] if order else DATE_ORDERS[:2]
+    likely = DATE_ORDERS if mark == "-" else DATE_ORDERS[:2]
+    orders = ["dmy"] if month.isalpha() else [order] if order else likely
     return {mark.join(codes[letter] for letter in each) + time for each in orders}

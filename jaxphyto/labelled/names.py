@@ -10,11 +10,11 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.limits import require_within
 
-_BRACKETED = r"[(\[]([^()\[\]]*)[)\]]"
+_UNITS = r" {0,9}[(\[]([^()\[\]]*)[)\]]| ([µμunm]?(?:g|mol|S)/[a-zL]{1,2}\^?\d?|°[CF])"
 
 
 def without_units(name: Hashable) -> str:
-    return re.sub(rf"(?<=\S)(\s*{_BRACKETED})+$", "", str(name).strip())
+    return re.sub(rf"(?<=\S)(?:{_UNITS}){{1,3}}$", "", str(name).strip())
 
 
 def folded(name: Hashable) -> str:
@@ -26,9 +26,9 @@ def plain_name(name: Hashable) -> str:
 
 
 def units_in(name: Hashable) -> str:
-    """From a name such as "nitrate (uM)"."""
-    found = re.search(rf"{_BRACKETED}\s*$", str(name))
-    return found[1] if found else ""
+    """From a name such as "nitrate (uM)" or "nitrate mg/L"."""
+    found = re.search(rf"(?:{_UNITS})$", str(name).strip())
+    return (found[1] or found[2] or "") if found else ""
 
 
 def units_of(array: xr.DataArray) -> str:

@@ -9,7 +9,7 @@ import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
-from jaxphyto.labelled.axes import find_position, is_axis
+from jaxphyto.labelled.axes import find_like, find_position, is_axis
 from jaxphyto.labelled.columns import Columns, on_one_grid
 from jaxphyto.labelled.lookup import find, find_each
 from jaxphyto.labelled.tables import Data, as_dataset, notes_on_origin
@@ -113,6 +113,8 @@ def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = N
         # Rows without a position count as one site.
         positions = np.column_stack([axis.values[complete] for axis in spread])
         positions = np.nan_to_num(positions) if np.isfinite(positions).all(axis=1).any() else None
+    elif (text := find_like(data, "lat(itude)?|long?(itude)?", "OU")) is not None:
+        columns.notes.append(f"Positions were not used: {text.name} is not all in decimal degrees.")
     return Samples(
         {name: values[complete] for name, values in cells.items()},
         {variable.name: variable for variable, _ in taken},

@@ -56,9 +56,7 @@ def _variable(column: pd.Series, attrs: dict[str, Any]) -> xr.Variable:
 
 def as_table(data: Data) -> xr.Dataset:
     """Along `ROW`: data on one axis or two, such as sites and times, is laid out flat."""
-    if isinstance(data, pd.DataFrame) and isinstance(data.index, pd.DatetimeIndex):
-        data = data.rename_axis(data.index.name or "date")
-    table = as_dataset(data)
+    table = as_dataset(with_named_dates(data) if isinstance(data, pd.DataFrame) else data)
     if set(table.dims) != {ROW}:
         sizes = table_sizes(table)
         if len(sizes) > 2:
@@ -71,6 +69,11 @@ def as_table(data: Data) -> xr.Dataset:
         for name, array in arrays.items():
             table[str(name)].attrs = array.attrs
     return table.assign_attrs(origin_of(data))
+
+
+def with_named_dates(table: pd.DataFrame) -> pd.DataFrame:
+    dated = isinstance(table.index, pd.DatetimeIndex)
+    return table.rename_axis(table.index.name or "date") if dated else table
 
 
 def table_sizes(data: xr.Dataset) -> dict[Hashable, int]:

@@ -11,7 +11,7 @@ from jaxphyto.core.errors import InputError
 from jaxphyto.core.limits import require_within
 
 _FILL = 1e20  # this and beyond are netCDF's fill values, whether or not a file declares them
-_MISSING_MARKS = [-999, -999.9, -999.99, -9999, -9999.9, -99999]
+_MISSING_MARKS = [-999, -999.9, -999.99, -9999, -9999.9, -99999, -999999]
 _BAD = re.compile("bad|fail|suspect|questionable|doubtful|(in|not_)valid|missing", re.IGNORECASE)
 _FLAG_ENDINGS = ("_qc", "_quality_control", "_flag")
 
@@ -21,7 +21,7 @@ def loaded(array: xr.DataArray) -> np.ndarray:
     require_within("cells in memory", array.size, f"Select a part of {array.name}.")
     try:
         return array.values
-    except (OSError, RuntimeError, ValueError, EOFError, zlib.error) as error:
+    except (OSError, RuntimeError, ValueError, TypeError, EOFError, zlib.error) as error:
         raise InputError(
             f"The values of {array.name} cannot be read ({error}). Get the file again."
         ) from error
@@ -58,13 +58,15 @@ def without_flagged(array: xr.DataArray, data: xr.Dataset) -> xr.DataArray:
 
     `array` is a variable of `data`, or a part of one that still has its coordinates.
     """
-    ends, flags = _valid_range(array), _flags_of(array, data)
+    ends, flags = valid_range(array), list(filter(_explained, _flags_of(array, data)))
     if array.dtype.kind not in "fiu" or array.name in data.indexes or not (ends or flags):
         return array
     values = loaded(array)
     bad = (values < ends[0]) | (values > ends[1]) if ends else np.zeros(values.shape, bool)
     for flag in flags:
-        meanings = zip(np.ravel(flag.flag_values), str(flag.flag_meanings).split(), strict=False)
+        known = flag.flag_values
+        known = map(int, re.findall(r"-?\d+", known)) if isinstance(known, str) else np.ravel(known)
+        meanings = zip(known, str(flag.flag_meanings).split(), strict=False)
         codes = [code for code, meaning in meanings if _BAD.search(meaning)]
         marks = flag.variable.copy(deep=False, data=np.isin(loaded(flag), codes))
         bad |= marks.set_dims(dict(array.sizes)).values
@@ -85,14 +87,23 @@ def _flags_of(array: xr.DataArray, data: xr.Dataset) -> list[xr.DataArray]:
     return [
         data[name]
         for name, flag in data.variables.items()
-        if str(name).casefold() in linked
-        and flag.attrs.keys() >= {"flag_values", "flag_meanings"}
-        and "flag_masks" not in flag.attrs
-        and set(flag.dims) <= set(array.dims)
+        if str(name).casefold() in linked and set(flag.dims) <= set(array.dims)
     ]
 
 
-def _valid_range(array: xr.DataArray) -> list[float]:
+def _explained(flag: xr.DataArray) -> bool:
+    return flag.attrs.keys() >= {"flag_values", "flag_meanings"} and "flag_masks" not in flag.attrs
+
+
+def notes_on_unread_flags(array: xr.DataArray, data: xr.Dataset) -> list[str]:
+    return [
+        f"{flag.name} does not say which of its values are bad, and was not applied."
+        for flag in _flags_of(array, data)
+        if str(flag.name).casefold().endswith(_FLAG_ENDINGS) and not _explained(flag)
+    ]
+
+
+def valid_range(array: xr.DataArray) -> list[float]:
     """Only while values are as they were stored: arithmetic keeps attributes, but not encoding."""
     attrs, stored = array.attrs, array.encoding
     if "dtype" not in stored or not attrs.keys() & {"valid_range", "valid_min", "valid_max"}:

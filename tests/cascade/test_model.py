@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from typer.testing import CliRunner
 
 import jaxphyto
@@ -184,3 +185,15 @@ def test_intervals_allow_for_few_sites(rng):
         found = CascadeForest(20).fit(sites(12, 10), "y", "x").predict(new)
         inside.append(new.y.between(found.y_lower, found.y_upper).mean())
     assert 0.85 < np.mean(inside) < 0.95
+
+
+def test_a_map_with_numbered_classes_and_heights():
+    sites = synthetic.seagrass(60)
+    model = CascadeForest(20, 1, 5).fit(sites, "density", ["depth", "profile"])
+    codes, names = pd.factorize(sites.profile)
+    classes = {"flag_values": np.arange(len(names)), "flag_meanings": " ".join(names)}
+    height = "x", -sites.depth.to_numpy(), {"positive": "up"}
+    grid = xr.Dataset({"depth": height, "profile": ("x", codes, classes)})
+    np.testing.assert_equal(
+        *(model.predict(each).density_predicted.values for each in (grid, sites))
+    )

@@ -26,6 +26,8 @@ from jaxphyto.core.units import convert
         ("Celsius", "Deg C", 1),
         ("1e-3", "PSU", 1),
         ("db", "decibars", 1),
+        ("mg/l as N", "ug N/L", 1000),
+        ("ug-at/L", "uM", 1),
         ("NTU", "ntu", 1),
     ],
 )
@@ -50,6 +52,7 @@ def test_only_light_converts_between_photons_and_watts():
         ("((", "m"),
         ("9**9**9**9", "m"),
         ("psu", "mg/L"),
+        ("MM", "uM"),
     ],
 )
 def test_refusals(source, target):

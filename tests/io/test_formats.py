@@ -136,3 +136,6 @@ def test_appended_logger_downloads(tmp_path):
     (tmp_path / "log.dat").write_text(header + rows[0] + header + rows[1])
     data = read(tmp_path / "log.dat")
     np.testing.assert_equal([data.RECORD.values, data.Chl.values], [[7999, 8000], [1.5, np.nan]])
+    (tmp_path / "log.dat").write_text(header + rows[0] + header.replace("Chl", "T") + rows[1])
+    with pytest.raises(InputError, match="columns change"):
+        read(tmp_path / "log.dat")

@@ -169,3 +169,21 @@ def test_a_huge_axis_is_refused_before_it_is_read(tmp_path):
         file.createVariable("x", "f8", "x", chunksizes=[1000])
     with pytest.raises(InputError, match="Too many points along an axis"):
         read(tmp_path / "huge.nc")
+
+
+def test_each_file_of_a_series_has_its_own_packing(files):
+    def month(time, offset):
+        about = {"valid_range": np.array([-1000, 1000], "i2")}
+        data = xr.Dataset(
+            {"sst": (("time", "x"), [[offset - 0.5, offset]], about)}, {"time": [time]}
+        )
+        data.sst.encoding = {
+            "dtype": "i2",
+            "scale_factor": 0.001,
+            "add_offset": offset,
+            "_FillValue": -9999,
+        }
+        return data
+
+    samples = take_samples(files(jan=month(1, 5.0), jul=month(7, 20.0)), [Variable("sst")])
+    assert samples.columns["sst"].tolist() == [4.5, 5, 19.5, 20]

@@ -10,6 +10,7 @@ from jaxphyto import InputError, read
 from jaxphyto.core.limits import LIMITS
 from jaxphyto.core.variables import Variable
 from jaxphyto.io.output import write_table
+from jaxphyto.labelled.axes import find_position, find_time
 from jaxphyto.labelled.lookup import find
 from jaxphyto.labelled.samples import take_samples
 
@@ -94,6 +95,8 @@ def test_station_numbers_keep_their_zeros(tmp_path):
         ("a\tb\n1,234\t1\n2,345\t2\n", "or separate thousands.*--decimal comma"),
         ("s,a\nx,2\ny,3\nTotal,5\n", "ends with a row 'Total'"),
         ('s,a\nx,2\n"y,3\nz,5\n', "quote"),
+        ("a,b\n1,2\n2,2\n3,2\n4,2\n5,2\n15,10\n", "totals of its columns"),
+        ("a;b\n1.200;1\n850;2\n", "--decimal"),
         ("PK\3\4 and no more", "no workbook"),
         ("a,b\n1,2\n3,4\n1,5,2\n5,6\n", "more cells"),
     ],
@@ -210,3 +213,36 @@ def test_a_long_table_is_read_as_carefully_as_a_short_one(tmp_path, rng, separat
     assert data.id.values[-2:].tolist() == ["007", "7"]
     with pytest.raises(InputError, match="'<0' in row 901"):
         take_samples(data, [Variable("c")])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# USGS\nagency\tchl\tn\n5s\t14n\t14n\nUSGS\t1.5\t1\nUSGS\t2.5\t2\n",
+        "#YY MM DD chl\n#yr mo dy ug/L\n2020 01 05 1.5\n2020 01 06 2.5\n",
+        '"site" "chl"\n"1" "a" 1.5\n"2" "b" 2.5\n',
+        "site,count,chl\n,[1],\nA,1,1.5\nB,1,2.5\n",
+        "// exported\ncruise;chl ug/L\nA;1,5\nB;2,5\n",
+    ],
+)
+def test_other_programs_headers(tmp_path, text):
+    assert find(read_text(tmp_path, text), "chl").values.tolist() == [1.5, 2.5]
+
+
+def test_coordinates_are_numbers_however_they_are_padded(tmp_path):
+    data = read_text(tmp_path, "year,month,day,Lat (°S)\n2020,01,05,45.1\n2020,01,06,45.10\n")
+    assert find_time(data)[0] == np.datetime64("2020-01-05")
+    assert find_position(data, ["row"])[0].values.tolist() == [-45.1, -45.1]
+
+
+def test_merged_cells_and_numbers_among_text(tmp_path):
+    table = pd.DataFrame({"n": [1, 1, 2], "run": [1, 2, 1], "mu": [1.234, "NA", 2.345]})
+    table.set_index(["n", "run"]).to_excel(tmp_path / "book.xlsx")
+    data = read(tmp_path / "book.xlsx", decimal="comma")
+    np.testing.assert_equal([data.n.values, data.mu.values], [[1, 1, 2], [1.234, np.nan, 2.345]])
+
+
+def test_a_label_is_the_same_in_every_file(tmp_path):
+    for name, text in {"a": "site,x\n1,1\n2,1\n", "b": "site,x\n1,1\n2A,1\n"}.items():
+        (tmp_path / name).write_text(text)
+    assert read(tmp_path / "a", tmp_path / "b").site.values.tolist() == ["1", "2", "1", "2A"]
