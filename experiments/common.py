@@ -45,7 +45,7 @@ def main(
     add("--trees", type=int, default=500)
     args = parsed(parser, name)
 
-    def on_drivers() -> Outcome:
+    def on_drivers(_) -> Outcome:
         source = jaxphyto.read(*args.data) if args.data else synthetic.ocean(args.seed)
         names = args.phosphate, args.iron, args.light, args.temperature
         return work(synthetic.paper_drivers(source, *names), args)

@@ -34,7 +34,7 @@ def main(name: str, description: str, work: Callable[[dict, int], Outcome]) -> N
     args = common.parsed(parser, name)
     paths = {key: args.data / file for key, file in FILES.items()} if args.data else {}
 
-    def on_data() -> Outcome:
+    def on_data(_) -> Outcome:
         return work(_real(paths) if paths else _synthetic(args.seed), args.seed)
 
     run(name, vars(args), list(paths.values()), on_data)

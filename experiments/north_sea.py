@@ -98,4 +98,4 @@ parser.add_argument("--volume", type=float)
 args = common.parsed(parser, "north_sea")
 if not args.data:
     args.taxon, args.volume = ["copepods", "marine_snow"], 2.0
-run("north_sea", vars(args), args.data + args.later, lambda: work(args))
+run("north_sea", vars(args), args.data + args.later, lambda _: work(args))

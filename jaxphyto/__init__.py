@@ -20,6 +20,7 @@ _HOMES = {
     "inspect": "labelled.overview",
     "load": "io.models",
     "predict": "labelled.predict",
+    "predict_to": "io.streaming",
     "read": "io.reader",
     "recover": "recovery.recover",
     "save": "io.models",
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from jaxphyto.io.models import load as load
     from jaxphyto.io.models import save as save
     from jaxphyto.io.reader import read as read
+    from jaxphyto.io.streaming import predict_to as predict_to
     from jaxphyto.labelled.compare import compare as compare
     from jaxphyto.labelled.overview import inspect as inspect
     from jaxphyto.labelled.predict import predict as predict

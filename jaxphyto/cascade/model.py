@@ -9,18 +9,20 @@ import pandas as pd
 
 from jaxphyto.cascade import storage, tables
 from jaxphyto.cascade.columns import Column, filled
-from jaxphyto.cascade.request import Request, notes_on_gaps, requested
+from jaxphyto.cascade.request import Request, gaps_of, notes_on_gaps, requested
 from jaxphyto.cascade.stages import Choice, Search, chosen
 from jaxphyto.cascade.trees import Plan, Tree, held_out, predicted, with_importance
 from jaxphyto.cascade.uncertainty import Interval, unfamiliar
 from jaxphyto.core.errors import InputError, require_choice
 from jaxphyto.core.limits import require_within
 from jaxphyto.core.model import State
+from jaxphyto.core.notes import Counted
 from jaxphyto.core.progress import progress
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.names import listed
 from jaxphyto.labelled.tables import Data, as_table
 
+_UNFAMILIAR = "Rows marked unfamiliar, for which the intervals may not hold: {causes}."
 _IMPORTANT = 0.3  # the square root of a predictor's importance over the greatest
 
 
@@ -95,6 +97,10 @@ class CascadeForest:
         return self
 
     @property
+    def inputs(self) -> list[Variable]:
+        return [each.variable for each in self._predictors]
+
+    @property
     def targets(self) -> list[Variable]:
         return [each.target.variable for each in self._stages]
 
@@ -104,10 +110,10 @@ class CascadeForest:
             raise InputError("This CascadeForest has not been fitted. Call fit first.")
         table, notes, columns, units = as_table(data), list[str](), {}, {}
         raw = np.column_stack([each.read(table, notes) for each in self._predictors])
-        gaps = [each.gaps(table, own) for each, own in zip(self._predictors, raw.T, strict=True)]
+        gaps = gaps_of(table, self._predictors, raw)
         if not (used := ~np.all(gaps, axis=0)).any():
             raise InputError("No row has a value of any predictor: nothing to predict.")
-        notes += notes_on_gaps(table, self._predictors, raw)
+        notes += notes_on_gaps(self._predictors, gaps)
         x = filled(raw[used])
         reasons = unfamiliar(x, self._known, self._predictors, self._weights)
         for each, weight, own in zip(self._predictors, self._weights, gaps, strict=True):
@@ -122,10 +128,9 @@ class CascadeForest:
                 name = f"{target.name}_{suffix}"
                 columns[name], units[name] = own, target.variable.units
         columns["unfamiliar"] = pd.array(np.any(list(reasons.values()), axis=0))
-        if causes := ", ".join(
-            f"{why} ({own.sum():,})" for why, own in reasons.items() if own.any()
-        ):
-            notes.append(f"Rows marked unfamiliar, for which the intervals may not hold: {causes}.")
+        causes = {why: int(own.sum()) for why, own in reasons.items()}
+        if note := Counted(_UNFAMILIAR, causes=causes):
+            notes.append(note)
 
         result = pd.DataFrame(columns, np.flatnonzero(used)).reindex(range(len(used)))
         result = result.set_axis(data.index) if isinstance(data, pd.DataFrame) else result

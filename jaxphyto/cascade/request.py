@@ -13,6 +13,7 @@ from jaxphyto.cascade.columns import Column, filled, words
 from jaxphyto.cascade.stages import Survey
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.limits import require_within
+from jaxphyto.core.notes import Counted
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.axes import find_position
 from jaxphyto.labelled.columns import Columns
@@ -75,7 +76,7 @@ def requested(
     kinds = ["category" if find(table, name).name in coded else None for name in names]
     predictors = [Column.learned(table, *each) for each in zip(names, kinds, strict=True)]
     x = np.column_stack([each.read(table, notes) for each in predictors])
-    notes += notes_on_gaps(table, predictors, x)
+    notes += notes_on_gaps(predictors, gaps_of(table, predictors, x))
     if unique := [each.name for each in predictors if each.levels > max(len(x) * 0.6, 30)]:
         raise InputError(
             f"{unique[0]} is text or dates that hardly repeat. Make it a number, or leave it out."
@@ -118,17 +119,19 @@ def _in_order(
     return rows[used[rows]]
 
 
-def notes_on_gaps(table: xr.Dataset, predictors: list[Column], x: np.ndarray) -> list[str]:
-    notes = []
+def gaps_of(table: xr.Dataset, predictors: list[Column], x: np.ndarray) -> list[np.ndarray]:
+    return [each.gaps(table, own) for each, own in zip(predictors, x.T, strict=True)]
+
+
+def notes_on_gaps(predictors: list[Column], gaps: list[np.ndarray]) -> list[str]:
+    notes = list[str]()
     for categorical, fate in enumerate(("take the median", "are a category")):
-        counts = {
-            each.name: each.gaps(table, own).sum()
-            for each, own in zip(predictors, x.T, strict=True)
-            if bool(each.levels) == categorical
+        pairs = zip(predictors, gaps, strict=True)
+        causes = {
+            each.name: int(gap.sum()) for each, gap in pairs if bool(each.levels) == categorical
         }
-        if gaps := ", ".join(f"{name} ({count:,})" for name, count in counts.items() if count):
-            notes.append(f"Gaps that {fate}: {gaps}.")
-    return notes
+        notes.append(Counted("Gaps that {name}: {causes}.", causes=causes, name=fate))
+    return list(filter(None, notes))
 
 
 def _groups(table: xr.Dataset, name: str | None, x: np.ndarray) -> tuple[np.ndarray, str]:

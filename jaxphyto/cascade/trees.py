@@ -4,15 +4,15 @@ Columns are of order one, without gaps. A categorical one holds codes from 0, an
 category as the mean target in its own bootstrap sample, so that unseen rows stay unseen.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from math import comb
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeRegressor
+
+from jaxphyto.core.workers import mapped
 
 Result = TypeVar("Result")
 _TREES_AT_A_TIME = 50
@@ -88,7 +88,7 @@ def grown(
                 trees.append((Tree(grower.tree_, means), judged))
         return use(trees)
 
-    return _in_threads(batch, range(0, plan.trees, _TREES_AT_A_TIME))
+    return mapped(batch, range(0, plan.trees, _TREES_AT_A_TIME))
 
 
 def held_out(
@@ -135,9 +135,7 @@ def predicted(trees: Sequence[Tree], x: np.ndarray, levels: np.ndarray) -> np.nd
         own = trees[first : first + _TREES_AT_A_TIME]
         return sum((tree.predict(x, levels) for tree in own), np.zeros(len(x)))
 
-    return sum(_in_threads(summed, range(0, len(trees), _TREES_AT_A_TIME)), np.zeros(1)) / len(
-        trees
-    )
+    return sum(mapped(summed, range(0, len(trees), _TREES_AT_A_TIME)), np.zeros(1)) / len(trees)
 
 
 def with_importance(
@@ -189,9 +187,3 @@ def _seen(x: np.ndarray, levels: np.ndarray, means: np.ndarray) -> np.ndarray:
         x, columns = x.copy(), levels.nonzero()[0]
         x[:, columns] = means[x[:, columns].astype(int) + _firsts(levels)[columns]]
     return x
-
-
-def _in_threads(work: Callable[[int], Result], firsts: range) -> Iterator[Result]:
-    """In order, so that sums repeat exactly."""
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        yield from pool.map(work, firsts)

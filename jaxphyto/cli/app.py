@@ -1,9 +1,6 @@
 """The jaxphyto command."""
 
-import io
-import signal
 import sys
-import warnings
 from typing import Annotated
 
 import typer
@@ -17,6 +14,7 @@ from jaxphyto.cli.forecast import forecast, hindcast
 from jaxphyto.cli.habitats import habitats
 from jaxphyto.cli.inspect import inspect
 from jaxphyto.cli.predict import predict
+from jaxphyto.cli.process import prepare
 from jaxphyto.cli.recover import recover
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -41,8 +39,5 @@ def _options(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # names must not crash a terminal that lacks them
-        sys.stdout.reconfigure(errors="replace")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so as to tidy up
-    warnings.filterwarnings("ignore", "Glyph .* missing from")  # the box in the figure shows it
+    prepare(sys.argv[1:])
     app(prog_name="jaxphyto")

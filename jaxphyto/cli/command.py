@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import is_dataclass
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Any
+from typing import Any, NewType
 
 from jaxphyto.cli import options
 from jaxphyto.cli.runner import Outcome, clear_errors, run, show
+
+Folder = NewType("Folder", Path)  # for a command that writes as it goes, and takes it as `folder`
 
 
 def command(work: Callable[..., Outcome]) -> Callable[..., None]:
@@ -24,7 +26,7 @@ def command(work: Callable[..., Outcome]) -> Callable[..., None]:
         values = (given[each] for each in own)
         listed = (each for value in values for each in (value if type(value) is list else [value]))
         inputs = [each for each in listed if isinstance(each, Path)]
-        run(name, given, inputs, lambda: _called(work, given))
+        run(name, given, inputs, lambda folder: _called(work, given | {"folder": folder}))
 
     return _like(invoke, work, own | _parameters(output))
 
@@ -43,6 +45,8 @@ def _parameters(function: Callable) -> dict[str, Parameter]:
     """A parameter that is a dataclass stands for its fields, so that commands can share options."""
     flat = dict[str, Parameter]()
     for name, each in signature(function).parameters.items():
+        if each.annotation is Folder:
+            continue
         group: Any = each.annotation
         keyword = each.replace(kind=Parameter.KEYWORD_ONLY)
         flat |= _parameters(group) if is_dataclass(each.annotation) else {name: keyword}

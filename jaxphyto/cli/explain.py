@@ -41,6 +41,8 @@ def explain(
         Option(help="How networks are trained.", rich_help_panel=_MODELS),
     ] = "default",
     trees: Annotated[int, Option(help="Trees in the forest.", rich_help_panel=_MODELS)] = 500,
+    max_rows: options.MaxRows = None,
+    scheduler: options.Scheduler = None,
     read: options.Reading,
     seed: options.Seed = 0,
 ) -> Outcome:
@@ -57,6 +59,8 @@ def explain(
         ensemble=jaxphyto.NeuralEnsemble(members, width, layers, activation, recipe),
         trees=trees,
         level=level,
+        max_rows=max_rows,
+        scheduler=scheduler,
         seed=seed,
     )
     written = {f"{name}.csv": getattr(result, name) for name in _TABLES}

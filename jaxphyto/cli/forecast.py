@@ -134,12 +134,13 @@ def hindcast(
     start: Annotated[str, option("The first issue date.", metavar="DATE")],
     end: Annotated[str, option("The last issue date.", metavar="DATE")],
     model_id: Annotated[str | None, option("The model's name in the results.")] = None,
+    scheduler: options.Scheduler = None,
 ) -> Outcome:
     """Forecast from each past day with what was known then, and score that against two nulls."""
     from jaxphyto.report.forecast import headline_scores, hindcast_page
 
     forecaster, drivers = record.fitted()
-    result = forecaster.hindcast(start, end, drivers, model_id)
+    result = forecaster.hindcast(start, end, drivers, model_id, scheduler=scheduler)
     written = {"hindcast.csv": result.table, "scores.csv": result.scores}
     return _outcome(hindcast_page(result), result, written, headline_scores(result))
 

@@ -10,7 +10,7 @@ import jaxphyto
 from jaxphyto.core import variables
 from jaxphyto.core.errors import InputError
 
-_LIGHT, _READING, _OUTPUT = "Light", "Reading", "Output"
+_LIGHT, _READING, _LARGE, _OUTPUT = "Light", "Reading", "Large data", "Output"
 
 
 def option(help: str, panel: str | None = None, metavar: str | None = "NAME") -> Any:
@@ -31,6 +31,10 @@ Percentiles = Annotated[
     list[float] | None,
     Option(help="Where the other predictors are held. Repeat for more. Default: 25, 50, 75."),
 ]
+MaxRows = Annotated[
+    int | None, option("Of more rows, a random sample of this many is used.", _LARGE, "N")
+]
+Scheduler = Annotated[str | None, option("Of a Dask cluster to work on.", _LARGE, "ADDRESS")]
 Taxa = Annotated[
     list[str] | None, Option(help="A column of plankton density. Repeat for more.", metavar="NAME")
 ]

@@ -1,12 +1,13 @@
 """jaxphyto predict"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument
 
 import jaxphyto
 from jaxphyto.cli import habitats, options
+from jaxphyto.cli.command import Folder
 from jaxphyto.cli.runner import Outcome
 from jaxphyto.core.errors import InputError
 
@@ -21,10 +22,16 @@ def predict(
     ] = False,
     taxon: options.Taxa = None,
     volume: options.Volume = None,
+    format: Annotated[
+        Literal["netcdf", "zarr"], options.option("Of the predictions on a grid.", metavar=None)
+    ] = "netcdf",
+    scheduler: options.Scheduler = None,
     read: options.Reading,
+    folder: Folder,
 ) -> Outcome:
     """Apply a saved model to new data."""
     from jaxphyto.io.output import shaped_like
+    from jaxphyto.labelled.tables import ROW
     from jaxphyto.report.predictions import page
 
     fitted = jaxphyto.load(model)
@@ -34,6 +41,11 @@ def predict(
     if recluster or taxon or volume:
         raise InputError("--recluster, --taxon and --volume are for a model of habitats.")
     data = read(*files)
-    result = jaxphyto.predict(fitted, data, level=level)
-    written = shaped_like(data, "predictions", result.data_vars.values())
+    if set(data.dims) == {ROW} or fitted.kind == "habitats":
+        result = jaxphyto.predict(fitted, data, level=level)
+        written = shaped_like(data, "predictions", result.data_vars.values())
+    else:
+        path = folder / ("predictions.zarr" if format == "zarr" else "predictions.nc")
+        result = jaxphyto.predict_to(path, fitted, data, level=level, scheduler=scheduler)
+        written = {}
     return Outcome(page(result), written, None, result.rows_used, result.rows_dropped)

@@ -76,6 +76,8 @@ def recover(
         int, Option(min=20, help="In each of four chains.", rich_help_panel=_MORE)
     ] = 500,
     level: options.Level = None,
+    max_rows: options.MaxRows = None,
+    scheduler: options.Scheduler = None,
     read: options.Reading,
     seed: options.Seed = 0,
 ) -> Outcome:
@@ -102,6 +104,8 @@ def recover(
         smoothing=smoothing,
         target_kind=target_kind,
         level=level,
+        max_rows=max_rows,
+        scheduler=scheduler,
         seed=seed,
     )
     profiles = result.profiles() if profile else None

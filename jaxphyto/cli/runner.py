@@ -42,15 +42,18 @@ class Outcome(NamedTuple):
 
 
 def run(
-    command: str, arguments: Mapping[str, Any], inputs: Sequence[Path], work: Callable[[], Outcome]
+    command: str,
+    arguments: Mapping[str, Any],
+    inputs: Sequence[Path],
+    work: Callable[[Path], Outcome],
 ) -> None:
-    """Do the work and write its outcome to `arguments["out"]`."""
+    """Do the work and write its outcome to `arguments["out"]`. `work` is given the new folder."""
     out, started = Path(arguments["out"]), time.perf_counter()
     with clear_errors():
         if inside := [path for path in inputs if path.resolve().is_relative_to(out.resolve())]:
             raise InputError(f"The output folder {out} holds the input {inside[0]}. Name another.")
         with new_folder(out, _MARKER, arguments["overwrite"]) as folder:
-            outcome = work()
+            outcome = work(folder)
             with progress("Writing results"):
                 _write(outcome, folder)
             record = {

@@ -1,10 +1,12 @@
 """A progress bar for long work, shown only where someone is watching."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
 
 
 @cache
@@ -25,3 +27,10 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
     with Progress(console=_console(), transient=True) as bar:
         task = bar.add_task(description, total=total)
         yield lambda amount: bar.advance(task, amount)
+
+
+def tracked(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:
+    with progress(description, total) as advance:
+        for item in items:
+            advance(1)
+            yield item

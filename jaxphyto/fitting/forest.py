@@ -1,13 +1,12 @@
 """A random forest that takes data in raw units."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from jaxphyto.core.progress import progress
+from jaxphyto.core.workers import mapped
 from jaxphyto.fitting.scaling import Scaler
 
 _TREES_AT_A_TIME = 50
@@ -66,8 +65,7 @@ class Forest:
 
         # Summed in a fixed order, unlike scikit-learn's own, so that results repeat exactly.
         shares = np.array_split(np.array(self.forest_.estimators_, object), 16)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            mean, square = sum(pool.map(summed, shares), np.zeros((2, 1))) / self.trees
+        mean, square = sum(mapped(summed, shares), np.zeros((2, 1))) / self.trees
         if not return_std:
             return self._target.undo(mean)
         return self._target.undo(mean), self._target.undo_spread(np.sqrt(np.abs(square - mean**2)))

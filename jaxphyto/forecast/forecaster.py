@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import starmap
 from typing import Any, ClassVar, Literal, Self
 
 import jax
@@ -12,21 +13,19 @@ import pandas as pd
 from jaxphyto.core.errors import InputError, require_choice
 from jaxphyto.core.limits import LIMITS
 from jaxphyto.core.model import State
-from jaxphyto.core.progress import progress
+from jaxphyto.core.progress import tracked
 from jaxphyto.core.variables import Variable
+from jaxphyto.core.workers import CORES, Scheduler, mapped
 from jaxphyto.forecast import notes, storage
-from jaxphyto.forecast.default import Default
-from jaxphyto.forecast.drivers import Drivers
-from jaxphyto.forecast.ensemble import FEWEST, Engine
+from jaxphyto.forecast.ensemble import FEWEST
 from jaxphyto.forecast.future import Future
 from jaxphyto.forecast.inflow import Discharge, WaterBalance
-from jaxphyto.forecast.paper import Paper, Recipe, on_steps, square_root
 from jaxphyto.forecast.records import Records, daily_records
-from jaxphyto.forecast.results import Forecast, Hindcast, parameter_table
+from jaxphyto.forecast.results import Forecast, Hindcast
 from jaxphyto.forecast.rows import date_span, one_date
-from jaxphyto.forecast.scores import NULLS, scores, summarised
-from jaxphyto.forecast.selection import ranked_drivers
-from jaxphyto.forecast.site import STALEST, Site
+from jaxphyto.forecast.runs import Findings, Run
+from jaxphyto.forecast.scores import NULLS, scores
+from jaxphyto.forecast.site import STALEST
 from jaxphyto.labelled.names import listed
 from jaxphyto.labelled.tables import Data
 
@@ -104,43 +103,35 @@ class Forecaster:
             track_days: How many days before that to hindcast, as a track record.
         """
         today, issued = self._records.last_day, self._future(future)
-        summaries, members, splits, sites, said = [], [], [], [], {}
-        with jax.enable_x64(True), progress("Forecasting", len(self._records.sites)) as advance:
-            for name in self._records.sites:
-                site = self._site(name, today, today, issued, live=True)
-                if site is None or not site.engine.ready[-1]:
-                    said[name] = [self._too_short]
-                    continue
-                ((day, ensemble),) = site.ensembles(np.array([len(site.observed) - 1]))
-                columns = summarised(np.sort(ensemble.members), site.threshold)
-                context = {"threshold": site.threshold, "data_age_days": site.ages(day)}
-                summaries.append(site.rows(day, **columns, **context))
-                members.append(ensemble.members[0])
-                splits.append(site.uncertainty(day, ensemble))
-                sites.append(site)
-                said[name] = notes.on_latest(site.observed)
-                advance(1)
-        if not sites:
+        found = self._findings(today, today, issued, None, None)
+        if not (made := [each for each in found.values() if each.table is not None]):
             raise InputError(self._too_short)
+        found = {n: f._replace(notes=f.notes or [self._too_short]) for n, f in found.items()}
         track = None
         if track_days:
             first = today - pd.Timedelta(days=min(track_days, 36500))
             dated = issued if issued and issued.dated else None
             quick = copy(self)
             quick.sampler = "auto"  # NUTS on each of those days would take an hour
-            track = quick._hindcast(first, today, dated, None)
-        extras = self._extras(sites, said, issued)
-        extras["track_record"] = track
-        return Forecast(_joined(summaries), np.vstack(members), _joined(splits), **extras)
+            track = quick._hindcast(first, today, dated, None, None)
+        summary, members = _joined(found, "table"), np.vstack([each.members for each in made])
+        return Forecast(summary, members, **self._extras(found, issued), track_record=track)
 
     def hindcast(
-        self, start: Any, end: Any, future: Data | None = None, name: str | None = None
+        self,
+        start: Any,
+        end: Any,
+        future: Data | None = None,
+        name: str | None = None,
+        *,
+        scheduler: Scheduler = None,
     ) -> Hindcast:
         """From each day between two dates, with what was known on that day.
 
         Args:
             future: The drivers' forecasts as they were issued.
             name: What to call the model in the results.
+            scheduler: A Dask scheduler's address, or a `distributed.Client`, to spread sites over.
         """
         first, last, issued = one_date(start), one_date(end), self._future(future)
         if first > last:
@@ -154,7 +145,7 @@ class Forecaster:
                 "The future drivers have no column issue_date, so a hindcast cannot tell what was "
                 "known when. Add one, or leave them out."
             )
-        if (result := self._hindcast(first, last, issued, name)) is None:
+        if (result := self._hindcast(first, last, issued, name, scheduler)) is None:
             begins = min(table.index[0] for table in self._records.sites.values())
             raise InputError(
                 f"No day from {first.date()} to {last.date()} can be forecast from. {self._rule} "
@@ -179,87 +170,45 @@ class Forecaster:
         return self.records_
 
     def _hindcast(
-        self, first: pd.Timestamp, last: pd.Timestamp, future: Future | None, model: str | None
+        self,
+        first: pd.Timestamp,
+        last: pd.Timestamp,
+        future: Future | None,
+        name: str | None,
+        scheduler: Scheduler,
     ) -> Hindcast | None:
-        model = model or ("custom" if callable(self.model) else self.model)
-        asked = (last - first).days + 1
-        end = max(table.index[-1] for table in self._records.sites.values())
-        tables, splits, sites, said = [], [], [], {}
-        total = asked * len(self._records.sites)
-        with jax.enable_x64(True), progress("Hindcasting", total) as advance:
-            for name in self._records.sites:
-                site = self._site(name, first, end, future, live=False)
-                days = site.issue_days(last) if site else np.array([])
-                skipped = asked - len(days)
-                said[name] = [f"Days without a forecast: {skipped:,}."] if skipped else []
-                advance(skipped)
-                if site and len(days):
-                    rows, split = site.hindcast(days, model, advance)
-                    tables.append(rows)
-                    splits.append(split)
-                    sites.append(site)
-        if not sites:
+        name = name or ("custom" if callable(self.model) else self.model)
+        found = self._findings(first, last, future, name, scheduler)
+        if (table := _joined(found, "table")) is None:
             return None
-        table, rule = _joined(tables), [self._rule] * any(said.values())
-        extras = self._extras(sites, said, future)
-        extras["notes"] += rule
-        return Hindcast(table, scores(table), _joined(splits), **extras)
+        extras = self._extras(found, future)
+        if any("without a forecast" in note for note in extras["notes"]):
+            extras["notes"].append(self._rule)
+        return Hindcast(table, scores(table), **extras)
 
-    def _site(
-        self, name: str, first: pd.Timestamp, last: pd.Timestamp, future: Future | None, live: bool
-    ) -> Site | None:
-        """With a record that reaches `last`, for forecasts from `first` on. None if too short."""
-        table = self._records.sites[name]
-        table = table.reindex(pd.date_range(table.index[0], last))
-        observed = table.pop(self._records.target.name)
-        positive = observed.index[observed > 0]
-        if len(positive) < FEWEST:
-            return None
-        first = max(first, positive[FEWEST - 1])
-        issued = (
-            future.at(name, table.index[0], self.horizon, last if live else None) if future else {}
-        )
+    def _findings(
+        self,
+        first: pd.Timestamp,
+        last: pd.Timestamp,
+        future: Future | None,
+        model_name: str | None,
+        scheduler: Scheduler,
+    ) -> dict[str, Findings]:
+        """Of each site: a hindcast if that has a name, and else a forecast."""
+        sites, settings = self._records.sites, replace(self)  # which leaves the records behind
+        end = max(table.index[-1] for table in sites.values()) if model_name else last
 
-        def drivers_of(names: list[str]) -> Drivers:
-            rng = np.random.default_rng([self.random_state, 0])
-            return Drivers(table, names, issued, self.inflow, self.horizon, rng)
+        def run(number: int, name: str) -> Run:
+            begins, today = sites[name].index[0], None if model_name else last
+            record = sites[name].reindex(pd.date_range(begins, end))
+            issued = future.at(name, begins, self.horizon, today) if future else {}
+            return Run(
+                settings, number, name, record, self.drivers_, issued, first, last, model_name
+            )
 
-        drivers, selection = drivers_of(self.drivers_), None
-        if self.model != "default":  # the default takes up a driver whenever it begins
-            past = drivers.past.loc[:, drivers.past[:first].count() > 0]
-            while self.select_drivers and selection is None:
-                if first > last:
-                    return None
-                selection = self._ranked(observed[:first], past[:first])
-                first += pd.Timedelta(days=int(selection is None))
-            drivers = drivers_of(list(past) if selection is None else selection.drivers[0])
-        arguments = (
-            observed,
-            drivers.past,
-            self.horizon,
-            np.random.default_rng([self.random_state, 1]),
-        )
-        engine: Engine = (
-            Default(*arguments)
-            if self.model == "default"
-            else Paper(*arguments, self._recipe(live))
-        )
-        earlier = observed[observed.index < first]
-        threshold = earlier.quantile(0.95) if self.threshold is None else self.threshold
-        leads = np.arange(self.step, self.horizon + 1, self.step)
-        return Site(name, observed, drivers, engine, leads, first, float(threshold), selection)
-
-    def _recipe(self, live: bool) -> Recipe:
-        own = self.model if callable(self.model) else None
-        nuts = bool(own) or self.sampler == "nuts" or (self.sampler == "auto" and live)
-        return Recipe(self.step, self.calibration, self.sigma_obs, own, nuts, self.random_state)
-
-    def _ranked(self, observed: pd.Series, drivers: pd.DataFrame) -> pd.DataFrame | None:
-        roots = square_root(observed.to_numpy(), self.calibration)
-        _, steps = on_steps(roots, drivers.to_numpy(), self.step, (len(roots) - 1) % self.step)
-        roots, values, elapsed = map(np.asarray, steps)
-        after = np.where(np.abs(elapsed - 1) < 0.5, roots, np.nan)[1:]
-        return ranked_drivers(after, roots[:-1], pd.DataFrame(values[1:], columns=drivers.columns))
+        threads = max(CORES, jax.local_device_count())
+        results = mapped(Run.findings, starmap(run, enumerate(sites)), scheduler, threads)
+        return dict(zip(sites, tracked(results, "Sites", len(sites)), strict=True))
 
     def _future(self, future: Data | None) -> Future | None:
         if future is None:
@@ -274,20 +223,11 @@ class Forecaster:
                 f"The water balance needs each day's total of {self.inflow.rain}, in one row."
             )
 
-    def _extras(self, sites: list[Site], said: dict[str, list[str]], future: Future | None) -> dict:
+    def _extras(self, found: dict[str, Findings], future: Future | None) -> dict[str, Any]:
         """What both kinds of result hold."""
-        parameters, selections = {}, {}
-        for site in sites:
-            if isinstance(site.engine, Paper):
-                parameters[site.name] = parameter_table(site.engine, list(site.drivers.past))
-            if (ranked := site.selection) is not None:
-                selections[site.name] = ranked.assign(drivers=ranked.drivers.str.join(" + "))
-            modelled = self.inflow.name if self.inflow else None
-            said[site.name] += notes.on_site(
-                site, parameters.get(site.name), self.drivers_, modelled
-            )
-        told = [*self._records.notes, *(future.notes if future else ()), *notes.merged(said)]
-        tables = {"parameters": _by_site(parameters), "selection": _by_site(selections)}
+        said = notes.merged({name: each.notes for name, each in found.items()})
+        tables = {name: _joined(found, name) for name in ("uncertainty", "parameters", "selection")}
+        told = [*self._records.notes, *(future.notes if future else ()), *said]
         return tables | {"records": self._records, "notes": told}
 
     @property
@@ -326,13 +266,12 @@ class Forecaster:
             )
 
 
-def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables, ignore_index=True)
-
-
-def _by_site(tables: dict[str, pd.DataFrame]) -> pd.DataFrame | None:
-    return (
-        pd.concat(tables, names=["site_id"]).reset_index(0).reset_index(drop=True)
-        if tables
-        else None
-    )
+def _joined(found: dict[str, Findings], field: str) -> Any:
+    """The sites' tables of one kind, or None if there are none."""
+    tables = {
+        name: own for name, each in found.items() if (own := getattr(each, field)) is not None
+    }
+    if not tables:
+        return None
+    joined = pd.concat(tables, names=["site_id"])
+    return (joined if "site_id" in joined else joined.reset_index(0)).reset_index(drop=True)

@@ -1,6 +1,7 @@
 """The paper's model at one site: its time steps, its ensembles and their variance by source."""
 
 from collections.abc import Callable
+from threading import Lock
 from typing import NamedTuple
 
 import jax
@@ -14,6 +15,7 @@ from jaxphyto.forecast import kalman
 from jaxphyto.forecast.ensemble import FEWEST, Ensemble, even_normals, latest
 from jaxphyto.forecast.sequential import Draws, Sequential
 
+_SAMPLING = Lock()  # NumPyro's handlers are global, so sites take turns with them
 _CEILING = 100  # times the highest value so far: an AR coefficient above 1 has no bound of its own
 
 
@@ -108,9 +110,10 @@ class Paper:
 
         steps = kalman.Steps(*(np.asarray(each)[:count] for each in steps))
         model = recipe.model or sampling.paper_model
-        self.chains, self.diverged = sampling.sampled(
-            model, steps, recipe.sigma_obs, draws, recipe.seed
-        )
+        with _SAMPLING:
+            self.chains, self.diverged = sampling.sampled(
+                model, steps, recipe.sigma_obs, draws, recipe.seed
+            )
         return sampling.as_draws(self.chains, steps, recipe.sigma_obs, self._posterior_normals[0])
 
 

@@ -1,7 +1,5 @@
 """The tied-weight autoencoder of Plonus et al. (2021), with several starts trained at once."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
@@ -14,6 +12,8 @@ from flax import nnx
 from jaxtyping import Array, Float
 
 from jaxphyto.core.progress import progress
+from jaxphyto.core.workers import CORES, mapped
+from jaxphyto.fitting.devices import sharded
 from jaxphyto.fitting.splits import random_split
 
 WIDTH, BATCH, EPOCHS, VALIDATION = 100, 38, 15, 0.13
@@ -92,14 +92,15 @@ def trained(
     graph, weights = nnx.split(model)
     rates = sawtooth(np.arange(EPOCHS * batches) / batches).reshape(EPOCHS, -1)
     # XLA runs a loop of small steps on one CPU core, so each core gets its share of the starts.
-    parts = np.gcd(starts, os.cpu_count() or 1) if jax.default_backend() == "cpu" else 1
+    one_cpu = jax.default_backend() == "cpu" and jax.local_device_count() == 1
+    parts = np.gcd(starts, CORES) if one_cpu else 1
     shares = (jax.tree.map(itemgetter(own), weights) for own in np.split(np.arange(starts), parts))
     states, losses = [(each, _first_moments(each)) for each in shares], []
-    with progress("Training autoencoders", EPOCHS) as advance, ThreadPoolExecutor(parts) as pool:
+    with progress("Training autoencoders", EPOCHS) as advance:
         for own_rates in rates.astype(np.float32):
             rows = np.resize(rng.permutation(len(training)), (batches, BATCH))
             data = training[rows], own_rates, validation, importance.astype(np.float32)
-            results = list(pool.map(partial(_finished_epoch, graph, data), states))
+            results = list(mapped(partial(_finished_epoch, graph, data), states))
             states = [state for state, _ in results]
             losses.append(np.hstack([own for _, own in results]))
             advance(1)
@@ -115,7 +116,7 @@ def _first_moments(weights: nnx.State) -> optax.ScaleByAdamState:
 
 
 def _finished_epoch(graph: nnx.GraphDef, data: tuple, state: tuple) -> tuple[tuple, list]:
-    state, *losses = _epoch(graph, state, *data)
+    state, *losses = _epochs(graph, state, data)
     return state, jax.device_get(losses)
 
 
@@ -139,7 +140,10 @@ def _encode(graph: nnx.GraphDef, weights: nnx.State, cells: Array) -> Array:
 
 
 @partial(jax.jit, static_argnums=0)
-@partial(jax.vmap, in_axes=(None, 0, None, None, None, None))
+def _epochs(graph: nnx.GraphDef, states: tuple, data: tuple) -> tuple[tuple, Array, Array]:
+    return sharded(jax.vmap(partial(_epoch, graph), (0, None, None, None, None)), states, *data)
+
+
 def _epoch(
     graph: nnx.GraphDef,
     state: tuple,

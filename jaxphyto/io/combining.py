@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
+from jaxphyto.io.series import lazily_joined
 from jaxphyto.labelled.axes import horizontal_axis, is_axis
 from jaxphyto.labelled.names import units_of
 from jaxphyto.labelled.values import flagged, valid_range
@@ -49,9 +50,18 @@ def _join_series(members: list[tuple[str, xr.Dataset]]) -> tuple[str, xr.Dataset
                 f"{', '.join(names)} hold {variable} in different units "
                 f"({', '.join(sorted(units))}). Convert them to the same units first."
             )
+    first = parts[0]
+    along = [
+        d for d in first.indexes if not all(_same(first[d], p[d]) for p in parts if d in p.dims)
+    ]
+    large = [
+        n
+        for n, each in first.items()
+        if len(along) == 1 and along[0] in each.dims and each.ndim > 2
+    ]
     try:
         joined = xr.combine_by_coords(
-            parts,
+            [part.drop_vars(large) for part in parts],
             data_vars="minimal",
             coords="minimal",
             compat="equals",
@@ -63,6 +73,14 @@ def _join_series(members: list[tuple[str, xr.Dataset]]) -> tuple[str, xr.Dataset
             f"{', '.join(names)} hold the same variables, but are not successive parts of one "
             f"grid ({str(error).splitlines()[0]}). Give one of them, or join them first."
         ) from error
+    if large:
+        ordered = sorted(
+            parts, key=lambda p: joined.indexes[along[0]].get_indexer_for(p[along[0]].values[:1])[0]
+        )
+        for name in large:
+            if len({frozenset((dict(p[name].sizes) | {along[0]: 0}).items()) for p in parts}) > 1:
+                raise InputError(f"{', '.join(names)} hold {name} on grids of different shapes.")
+            joined[name] = lazily_joined([part[name].variable for part in ordered], along[0])
     for name in parts[0].data_vars:  # each file has its own packing, and so its own valid range
         attrs, ranges = joined[name].attrs, [valid_range(part[name]) for part in parts]
         for key in ("valid_range", "valid_min", "valid_max"):

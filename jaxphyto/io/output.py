@@ -1,7 +1,8 @@
 """Results as files."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -45,8 +46,14 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_grid(grid: xr.Dataset, path: Path) -> None:
-    try:
+    with netcdf_errors():
         storable(grid).to_netcdf(path, engine="netcdf4")
+
+
+@contextmanager
+def netcdf_errors() -> Iterator[None]:
+    try:
+        yield
     except RuntimeError as error:  # as netCDF reports a full disk
         raise OSError(f"{error}; the disk may be full") from error
 

@@ -80,7 +80,6 @@ def split_cells(
             names=range(width + 1),  # one to spare, for a separator at the end of a row
             dtype={n: "string[pyarrow]" for n in range(width + 1) if n not in measured},
             decimal=DECIMAL_MARKS[decimal],
-            float_precision="round_trip",
             low_memory=False,
             skipinitialspace=True,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,

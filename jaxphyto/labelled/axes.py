@@ -115,8 +115,8 @@ def as_dates(array: xr.DataArray) -> xr.DataArray:
     if _decoded(array):
         return array
     spelled = re.sub("[^dmy]", "", units_of(array).casefold().split(" ")[0])  # "Date (MM/DD/YYYY)"
-    order = "".join(dict.fromkeys(spelled))
-    order = array.attrs.get("date_order", order if order in DATE_ORDERS else None)
+    stated = "".join(dict.fromkeys(spelled))
+    order = array.attrs.get("date_order", stated if stated in DATE_ORDERS else None)
     dates = parse_dates(array.values.ravel(), str(array.name), order)
     return array.copy(data=dates.reshape(array.shape))
 

@@ -6,7 +6,7 @@ from math import prod
 
 import xarray as xr
 
-BLOCK_CELLS = 2_000_000
+BLOCK_CELLS = 1_000_000
 Block = dict[Hashable, slice]
 
 

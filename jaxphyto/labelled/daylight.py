@@ -1,22 +1,27 @@
 """What the calendar says about light: the length of the day, and the trend within a time step."""
 
 import re
+from collections.abc import Hashable
 from typing import NamedTuple
 
-import jax
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
-from jaxphyto.growth import day_length
 from jaxphyto.labelled.axes import find_axis, find_like, find_position, find_time
+from jaxphyto.labelled.chunks import Block
 from jaxphyto.labelled.names import units_of
 
 DAY_LENGTH = Variable("day_length", "h", nonnegative=True, derived=True)
 LIGHT_TREND = Variable("light_trend", derived=True)
 _MONTH = 365 / 12
+GIVEN_TREND, _DAYS, _SEASON = (
+    "_light_trend",
+    "_days",
+    "_season",
+)  # what a block is told of the whole
 
 
 class Calendar(NamedTuple):
@@ -35,6 +40,8 @@ class Calendar(NamedTuple):
 
 def calendar_of(data: xr.Dataset) -> Calendar:
     """From dates on any calendar, or else from a day of the year or a month."""
+    if _DAYS in data:
+        return Calendar(data[_DAYS], data[_SEASON], data[_DAYS].attrs["step"])
     if (time := find_time(data)) is not None:
         return _from_dates(data, time)
     month, day = (
@@ -66,16 +73,16 @@ def day_lengths(data: xr.Dataset) -> xr.DataArray:
         raise InputError("The data has no latitude: add a variable lat, or day_length in hours.")
     if np.abs(latitude).max() > 90:
         raise InputError(f"The latitude {latitude.name} is not in degrees from -90 to 90.")
+    from jaxphyto.fitting.devices import elementwise
+    from jaxphyto.growth.sunlight import day_length
+
     _, season, step = calendar_of(data)
     season, latitude = xr.broadcast(season, latitude)
     offsets = np.linspace(-0.4, 0.4, 5) * np.nan_to_num(step)
-    with jax.enable_x64(True):
-        hours = jax.jit(day_length)(
-            latitude.values[..., None], 365 * season.values[..., None] + offsets
-        )
-    return (
-        season.copy(data=np.mean(np.asarray(hours), axis=-1)).drop_attrs().assign_attrs(units="h")
+    hours = elementwise(
+        day_length, latitude.values[..., None], 365 * season.values[..., None] + offsets
     )
+    return xr.DataArray(hours.mean(axis=-1), season.coords, season.dims, attrs={"units": "h"})
 
 
 def light_trends(data: xr.Dataset, light: xr.DataArray) -> xr.DataArray:
@@ -87,23 +94,61 @@ def light_trends(data: xr.Dataset, light: xr.DataArray) -> xr.DataArray:
         days, _, step = calendar_of(data)
     except InputError:
         return xr.zeros_like(light)
-    light, *keys = xr.broadcast(light, *find_position(data, light.dims), days)
+    places = find_position(data, light.dims)
+    across = {dim for axis in places for dim in axis.dims}
+    if (
+        days.ndim == 1
+        and set(light.dims) - across == {*days.dims}
+        and pd.Index(days.values).is_unique
+    ):
+        order, axis = days.values.argsort(), light.get_axis_num(days.dims[0])
+        means = np.moveaxis(light.values, axis, 0)[order]
+        gaps = np.diff(days.values[order]).reshape(-1, *[1] * (light.ndim - 1)) / step
+        return light.copy(data=np.moveaxis(_of_ramps(means, gaps)[order.argsort()], 0, axis))
+    light, *keys = xr.broadcast(light, *places, days)
     keys = [xr.zeros_like(light), *keys]  # so that data without places has one
     grouped = pd.Series(light.values.ravel()).groupby(
-        [key.values.ravel() for key in keys], dropna=False
+        [k.values.ravel() for k in keys], dropna=False
     )
     means = grouped.mean()  # sorted by place, then time
-    *place, when = (
-        means.index.get_level_values(level).to_numpy(float) for level in range(len(keys))
-    )
-    gap = np.diff(when) / step
-    adjacent = (np.diff(place) == 0).all(axis=0) & (gap < 1.5)
-    slopes = np.diff(means) / np.where(adjacent, gap, np.nan)
-    slope = pd.DataFrame(
-        {"before": np.append(np.nan, slopes), "after": np.append(slopes, np.nan)}
-    ).mean(axis=1)
-    trend = (slope.abs() / np.sqrt(12) / means.to_numpy()).fillna(0).clip(0, 1)  # that of a ramp
-    return light.copy(data=trend.to_numpy()[grouped.ngroup()].reshape(light.shape))
+    *place, when = (means.index.get_level_values(n).to_numpy(float) for n in range(len(keys)))
+    gaps = np.where((np.diff(place) == 0).all(axis=0), np.diff(when) / step, np.nan)
+    return light.copy(data=_of_ramps(means.to_numpy(), gaps)[grouped.ngroup()].reshape(light.shape))
+
+
+def _of_ramps(means: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Along the first axis, for the `gaps` between successive means in time steps."""
+    slopes = np.diff(means, axis=0) / np.where(gaps < 1.5, gaps, np.nan)
+    edge = np.full_like(means[:1], np.nan)
+    before, after = np.concatenate([edge, slopes]), np.concatenate([slopes, edge])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        slope = (np.fmin(before, after) + np.fmax(before, after)) / 2  # of those that are known
+        return np.nan_to_num(np.abs(slope) / np.sqrt(12) / means).clip(0, 1)
+
+
+def with_calendar(data: xr.Dataset) -> xr.Dataset:
+    """So that any block of it has the steps of the whole."""
+    try:
+        days, season, step = calendar_of(data)
+    except InputError:
+        return data
+    whole = xr.Variable(days.dims, days.values, {"step": step})
+    return data.assign({_DAYS: whole, _SEASON: (season.dims, season.values)})
+
+
+def with_neighbours(data: xr.Dataset, block: Block) -> dict[Hashable, np.ndarray]:
+    """The block's time steps and those next to them, in data that is `with_calendar`."""
+    if _DAYS not in data or (days := data[_DAYS]).ndim != 1 or days.dims[0] not in block:
+        return {}
+    order = days.values.argsort()
+    ranks = order.argsort()[block[days.dims[0]]] + np.array([[-1], [0], [1]])
+    return {days.dims[0]: np.unique(order[ranks.clip(0, len(order) - 1)])}
+
+
+def with_trends(block: xr.Dataset, around: xr.Dataset, trends: xr.DataArray) -> xr.Dataset:
+    """Given the `trends` of the block and its neighbours."""
+    own = {around[_DAYS].dims[0]: np.isin(around[_DAYS], block[_DAYS])}
+    return block.assign({GIVEN_TREND: trends.variable.isel(own, missing_dims="ignore")})
 
 
 def _from_dates(data: xr.Dataset, time: xr.DataArray) -> Calendar:

@@ -151,7 +151,7 @@ def _parsed(column: pd.Series, marks: set[str], text: pd.Series) -> pd.Series:
     if lossy and not re.search(_NEVER_LABELS, str(column.name)):
         return column
     return pd.Series(
-        parsed.astype(int) if column.str.fullmatch(r"-?\d+", na=False).all() else parsed
+        parsed.astype(int) if column.str.fullmatch(r"-?\d{1,15}", na=False).all() else parsed
     )
 
 

@@ -1,6 +1,8 @@
 """Apply any fitted model to new data."""
 
-from typing import overload
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 import pandas as pd
@@ -8,8 +10,27 @@ import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.model import Model, require_model
-from jaxphyto.labelled.samples import Samples, take_samples
-from jaxphyto.labelled.tables import Data
+from jaxphyto.core.notes import Counted, summed
+from jaxphyto.core.workers import Scheduler, mapped
+from jaxphyto.labelled.chunks import Block
+from jaxphyto.labelled.lookup import find
+from jaxphyto.labelled.names import units_of
+from jaxphyto.labelled.parts import THREADS, Part, parts_of
+from jaxphyto.labelled.samples import Samples, grid_of, take_samples
+from jaxphyto.labelled.tables import Data, as_table, table_sizes
+from jaxphyto.labelled.values import loaded
+
+_EXTRAPOLATED = (
+    "{name} in {count} of {total} rows. Those are extrapolations."  # `name` tells of the range
+)
+
+
+class Predicted(NamedTuple):
+    """Arrays on the axes of some data. There are none if no row could be used."""
+
+    arrays: dict[str, xr.DataArray]
+    used: int
+    notes: list[str]
 
 
 @overload
@@ -22,57 +43,97 @@ def predict(model: Model, data: Data, *, level: float | None = None) -> pd.DataF
     Variables are found by name and converted to the units that the model was fitted in. Rows
     with gaps give NaN. `attrs` holds the rows used and dropped, and notes on what was done.
     """
-    if hasattr(model, "predict_table"):  # such a model makes its own use of rows with gaps
-        if level is not None:
-            raise InputError("This model takes no level. Select it from the data first.")
-        return _in_kind(model.predict_table(data), data)
-    require_model(model, f"A {type(model).__name__}")
-    samples = take_samples(data, model.inputs, level)
-    if not len(samples):
-        raise InputError(f"No row has all of {', '.join(samples.columns)}: nothing to predict.")
-    outputs = model.predict_rows(samples.columns)
-    used = int(np.isfinite(next(iter(outputs.values()))).sum())
-    if not used:
-        raise InputError(
-            "The model has no value for any of these rows: their groups were not fitted."
-        )
-    notes = [*samples.notes, *_extrapolations(samples)]
-    if used < len(samples):
-        notes.append(f"Rows in groups that were not fitted have no value: {len(samples) - used:,}.")
-    attrs = {"rows_used": used, "rows_dropped": samples.used.size - used, "notes": notes}
-    arrays = {variable.name: samples.shaped(rows, variable) for variable, rows in outputs.items()}
+    _check(model, level)
+    if not hasattr(model, "predict_table"):
+        found = _of_samples(model, take_samples(data, model.inputs, level))
+    elif isinstance(data, xr.Dataset):
+        found = _of_table(model, data)
+    else:  # such a model makes its own use of rows with gaps
+        rows = model.predict_table(data)
+        rows.attrs["notes"] = summed(rows.attrs["notes"])
+        return rows.set_axis(data.index) if isinstance(data, pd.DataFrame) else rows
+    size = max((array.size for array in found.arrays.values()), default=0)
+    attrs = summary_of(found.used, size, found.notes)
     if isinstance(data, xr.Dataset):
-        return xr.Dataset(arrays, attrs=attrs)
+        return xr.Dataset(found.arrays, attrs=attrs)
     index = data.index if isinstance(data, pd.DataFrame) else None
-    table = pd.DataFrame({name: array.values for name, array in arrays.items()}, index)
-    table.attrs = attrs | {"units": {variable.name: variable.units for variable in outputs}}
+    table = pd.DataFrame({name: array.values for name, array in found.arrays.items()}, index)
+    table.attrs = attrs | {"units": {name: units_of(each) for name, each in found.arrays.items()}}
     return table
 
 
-def _in_kind(rows: pd.DataFrame, data: Data) -> pd.DataFrame | xr.Dataset:
-    """From the rows of `as_table(data)`."""
-    if not isinstance(data, xr.Dataset):
-        return rows.set_axis(data.index) if isinstance(data, pd.DataFrame) else rows
-    attrs, arrays = dict(rows.attrs), {}
-    units = attrs.pop("units", {})
+def predicted_blocks(
+    model: Any, data: xr.Dataset, level: float | None, scheduler: Scheduler
+) -> tuple[xr.DataArray, list[str], Iterator[tuple[Block, Predicted]]]:
+    """The grid that predictions will lie on, notes on it, and the predictions block by block."""
+    _check(model, level)
+    if not hasattr(model, "inputs"):
+        raise InputError("A model of habitats needs whole transects. Use predict.")
+    grid, notes = grid_of(data, model.inputs, level)
+    parts = parts_of(data, grid, model.inputs)
+    return grid, notes, mapped(partial(_of_part, model, level), parts, scheduler, THREADS)
+
+
+def summary_of(used: int, size: int, notes: list[str]) -> dict[str, Any]:
+    notes = summed(notes)
+    if not used:
+        raise InputError(" ".join(["No row can be predicted.", *notes]))
+    return {"rows_used": used, "rows_dropped": size - used, "notes": notes}
+
+
+def _check(model: Any, level: float | None) -> None:
+    if not hasattr(model, "predict_table"):
+        require_model(model, f"A {type(model).__name__}")
+    elif level is not None:
+        raise InputError("This model takes no level. Select it from the data first.")
+
+
+def _of_part(model: Any, level: float | None, part: Part) -> tuple[Block, Predicted]:
+    if not hasattr(model, "predict_table"):
+        found = _of_samples(model, part.samples(model.inputs, level))
+    elif any(pd.notna(loaded(find(part.data, each.name))).any() for each in model.inputs):
+        found = _of_table(model, part.data)
+    else:
+        found = Predicted({}, 0, [])
+    arrays = {name: array.drop_vars(array.coords) for name, array in found.arrays.items()}
+    return part.block, found._replace(arrays=arrays)
+
+
+def _of_samples(model: Model, samples: Samples) -> Predicted:
+    if not len(samples):
+        return Predicted({}, 0, samples.notes)
+    outputs = model.predict_rows(samples.columns)
+    used = int(np.isfinite(next(iter(outputs.values()))).sum())
+    unfitted = Counted(
+        "Rows in groups that were not fitted have no value: {count}.", len(samples) - used
+    )
+    arrays = {variable.name: samples.shaped(rows, variable) for variable, rows in outputs.items()}
+    return Predicted(arrays, used, [*samples.notes, *_extrapolations(samples), unfitted])
+
+
+def _of_table(model: Any, data: xr.Dataset) -> Predicted:
+    """For a model that takes a table. One that goes row by row can take any grid."""
+    if inputs := getattr(model, "inputs", ()):
+        own = {dim for each in inputs for dim in find(data, each.name).dims}
+        data = data.drop_dims(set(data.dims) - own)
+    rows, sizes = model.predict_table(as_table(data, any_grid=bool(inputs))), table_sizes(data)
+    coords = {name: each for name, each in data.coords.items() if set(each.dims) <= set(sizes)}
+    units, arrays = rows.attrs.get("units", {}), {}
     for name, column in rows.items():
-        values = column.to_numpy(float, na_value=np.nan).reshape(tuple(data.sizes.values()))
+        values = column.to_numpy(float, na_value=np.nan).reshape(tuple(sizes.values()))
         about = {"units": units[name]} if units.get(name) else {}
         if column.dtype.kind == "b":
             about = {"flag_values": [0.0, 1.0], "flag_meanings": "False True"}
-        arrays[name] = tuple(data.sizes), values, about
-    return xr.Dataset(arrays, data.coords, attrs)
+        arrays[name] = xr.DataArray(values, coords, tuple(sizes), name, about)
+    return Predicted(arrays, rows.attrs["rows_used"], rows.attrs["notes"])
 
 
-def _extrapolations(samples: Samples) -> list[str]:
-    notes = []
+def _extrapolations(samples: Samples) -> Iterator[str]:
     for name, variable in samples.variables.items():
         if variable.percentiles and not variable.derived:
             low, *_, high = variable.percentiles
             values, slack = samples.columns[name], 1e-6 * (high - low)
-            if outside := int(((values < low - slack) | (values > high + slack)).sum()):
-                notes.append(
-                    f"{name} is outside the range that the model was fitted to ({low:.3g} to "
-                    f"{high:.3g}) in {outside:,} of {len(values):,} rows. Those are extrapolations."
-                )
-    return notes
+            outside = int(((values < low - slack) | (values > high + slack)).sum())
+            told = f"{name} is outside the range that the model was fitted to"
+            told += f" ({low:.3g} to {high:.3g})"
+            yield Counted(_EXTRAPOLATED, outside, len(values), name=told)

@@ -1,18 +1,21 @@
 """Complete rows from a table or a grid, and the way back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
+from jaxphyto.core.notes import Counted, summed
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.axes import find_like, find_position, is_axis
-from jaxphyto.labelled.columns import Columns, on_one_grid
+from jaxphyto.labelled.columns import Columns, on_one_grid, widest_of
 from jaxphyto.labelled.lookup import find, find_each
 from jaxphyto.labelled.tables import Data, as_dataset, notes_on_origin
+
+_DROPPED = "{count} of {total} rows{name} were dropped for gaps in {causes}."
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,8 @@ class Samples:
         used: Which cells of the data those rows are.
         positions: Their latitude and longitude in degrees, if the data has them.
         notes: What was dropped or changed on the way.
+        dropped: The number of cells with gaps.
+        lowest: See `Columns`.
     """
 
     columns: dict[str, np.ndarray]
@@ -32,13 +37,11 @@ class Samples:
     used: xr.DataArray
     positions: np.ndarray | None
     notes: list[str]
+    dropped: int
+    lowest: dict[str, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return int(self.used.values.sum())
-
-    @property
-    def dropped(self) -> int:
-        return self.used.size - len(self)
 
     def matrix(self, names: Sequence[str]) -> np.ndarray:
         return np.column_stack([self.columns[name] for name in names])
@@ -47,7 +50,7 @@ class Samples:
         """One value for each row, put back in the shape of the data, with NaN in the gaps."""
         cells = np.full(self.used.shape, np.nan)
         cells[self.used.values] = values
-        array = self.used.copy(data=cells).rename(variable.name)
+        array = self.used.copy(deep=False, data=cells).rename(variable.name)
         return array.assign_attrs({"units": variable.units} if variable.units else {})
 
     def in_order(self) -> np.ndarray:
@@ -78,50 +81,71 @@ class Samples:
                 )
 
 
-def take_samples(data: Data, wanted: Sequence[Variable], level: float | None = None) -> Samples:
-    """Find the wanted variables, put them on one grid, and drop the rows that have gaps."""
-    data = as_dataset(data)
-    find_each(data, [each.name for each in wanted if not each.derived])
-    labels = {find(data, each.name).name for each in wanted if each.label}
-    columns = Columns(data, level, keep=labels)
-    taken = [columns.take(variable) for variable in wanted]
+def grid_of(
+    data: xr.Dataset, wanted: Sequence[Variable], level: float | None
+) -> tuple[xr.DataArray, list[str]]:
+    """The variable whose cells will be the rows, still unread, and notes on the data as a whole."""
+    given = [each for each in wanted if not each.derived]
+    find_each(data, [each.name for each in given])
+    columns = Columns(data, level, _labels(data, wanted))
+    depths = [each.light.mixed_layer_depth for each in given if each.light]
+    taken = [
+        (each, columns.unread(each)[0]) for each in (*given, *map(Variable, filter(None, depths)))
+    ]
     if level is not None and not columns.chose_level:
         raise InputError(
             "A level was given, but there is no depth axis. In a table, group by depth."
         )
-    columns.notes += _notes_on_single_steps(taken)
+    notes = [*notes_on_origin(data), *columns.notes, *_notes_on_single_steps(taken)]
+    notes += [f"Light is {each.meaning}." for each in given if each.light]
+    return widest_of({variable.name: array for variable, array in taken}), notes
+
+
+def take_samples(
+    data: Data, wanted: Sequence[Variable], level: float | None = None, partial: bool = False
+) -> Samples:
+    """Find the wanted variables, put them on one grid, and drop the rows that have gaps.
+
+    The notes on a block that is `partial` are left to be summed with those of the others.
+    """
+    data = as_dataset(data)
+    notes = [] if partial else grid_of(data, wanted, level)[1]
+    columns = Columns(data, level, _labels(data, wanted), partial)
+    taken = [columns.take(variable) for variable in wanted]
     arrays = on_one_grid({variable.name: array for variable, array in taken})
     cells = {variable.name: array.values for variable, array in zip(wanted, arrays, strict=True)}
 
     gaps = {name: pd.isna(values) for name, values in cells.items()}
     complete = ~np.any(list(gaps.values()), axis=0)
-    if dropped := int((~complete).sum()):
-        causes = ", ".join(f"{name} {gap.sum():,}" for name, gap in gaps.items() if gap.any())
-        land = "" if arrays[0].ndim == 1 else ", land included"
-        columns.notes.insert(
-            0, f"{dropped:,} of {complete.size:,} rows were dropped for gaps{land} ({causes})."
-        )
-    columns.notes += [
-        f"Light is {each.meaning}." for each in wanted if each.light and not each.derived
-    ]
-    columns.notes[:0] = notes_on_origin(data)
-    used, positions = xr.DataArray(complete, arrays[0].coords, arrays[0].dims), None
+    dropped, causes = int((~complete).sum()), {n: int(gap.sum()) for n, gap in gaps.items()}
+    land = "" if arrays[0].ndim == 1 else ", land included,"
+    notes += [Counted(_DROPPED, dropped, complete.size, causes, land), *columns.notes]
+    used, positions = arrays[0].copy(deep=False, data=complete).drop_encoding(), None
     if len(axes := find_position(data, used.dims)) == 2:
-        latitude, longitude = axes
-        used = used.assign_coords({axis.name: axis.variable for axis in (latitude, longitude)})
-        spread = on_one_grid({"data": used, "latitude": latitude, "longitude": longitude})[1:]
-        # Rows without a position count as one site.
-        positions = np.column_stack([axis.values[complete] for axis in spread])
-        positions = np.nan_to_num(positions) if np.isfinite(positions).all(axis=1).any() else None
+        used = used.assign_coords({axis.name: axis.variable for axis in axes})
+        if not partial:
+            spread = (axis.variable.set_dims(dict(used.sizes)).values for axis in axes)
+            positions = positions_of(np.column_stack([each[complete] for each in spread]))
     elif (text := find_like(data, "lat(itude)?|long?(itude)?", "OU")) is not None:
-        columns.notes.append(f"Positions were not used: {text.name} is not all in decimal degrees.")
+        notes.append(f"Positions were not used: {text.name} is not all in decimal degrees.")
     return Samples(
         {name: values[complete] for name, values in cells.items()},
         {variable.name: variable for variable, _ in taken},
         used,
         positions,
-        columns.notes,
+        notes if partial else summed(notes),
+        dropped,
+        columns.lowest,
     )
+
+
+def positions_of(degrees: np.ndarray) -> np.ndarray | None:
+    """Rows without a position count as one site."""
+    return np.nan_to_num(degrees) if np.isfinite(degrees).all(axis=1).any() else None
+
+
+def _labels(data: xr.Dataset, wanted: Sequence[Variable]) -> set[Hashable]:
+    return {find(data, each.name).name for each in wanted if each.label}
 
 
 def _notes_on_single_steps(taken: list[tuple[Variable, xr.DataArray]]) -> list[str]:
@@ -132,7 +156,7 @@ def _notes_on_single_steps(taken: list[tuple[Variable, xr.DataArray]]) -> list[s
         for dim in array.dims
         if array.sizes[dim] == 1
         and dim in array.coords
-        and not (variable.label or variable.derived)
+        and not variable.label
         and not is_axis(array[dim], "depth")
-        and any(dim not in other.dims for each, other in taken if not (each.label or each.derived))
+        and any(dim not in other.dims for each, other in taken if not each.label)
     ]

@@ -54,12 +54,12 @@ def _variable(column: pd.Series, attrs: dict[str, Any]) -> xr.Variable:
     return xr.Variable(ROW, column.to_numpy(), attrs, fastpath=True)  # or text is scanned again
 
 
-def as_table(data: Data) -> xr.Dataset:
+def as_table(data: Data, any_grid: bool = False) -> xr.Dataset:
     """Along `ROW`: data on one axis or two, such as sites and times, is laid out flat."""
     table = as_dataset(with_named_dates(data) if isinstance(data, pd.DataFrame) else data)
     if set(table.dims) != {ROW}:
         sizes = table_sizes(table)
-        if len(sizes) > 2:
+        if len(sizes) > 2 and not any_grid:
             raise InputError("This needs a table, not a grid. Pick a place or a section from it.")
         require_within("rows in a table", prod(sizes.values()), "Pick a part of the grid.")
         table = table.drop_dims(set(table.dims) - set(sizes))

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from jaxphyto.core.workers import Scheduler, mapped
+from jaxphyto.fitting.devices import full_precision
 from jaxphyto.recovery.comparison import compare_fits, held_out_errors
 from jaxphyto.recovery.estimates import Estimates, estimate
 from jaxphyto.recovery.forms import Form, law_of
@@ -30,17 +31,34 @@ class Candidate:
     form: Form | Law
     fits: list[Fit]
     groups: int
+    found: Estimates | None = None
 
     @property
     def law(self) -> Law:
         return law_of(self.form)
 
-    @cached_property
+    @property
     def estimates(self) -> Estimates:
         """For all groups. Finding them may improve `fits`."""
-        results = list(map(estimate, self.fits))
-        self.fits = [fit for fit, _ in results]
-        return Estimates.for_all(results, self.groups)
+        estimate_together([self])
+        assert self.found is not None
+        return self.found
+
+
+def estimate_together(candidates: Sequence[Candidate], scheduler: Scheduler = None) -> None:
+    """Find the estimates that are not yet known, side by side."""
+    if not (waiting := [each for each in candidates if each.found is None]):
+        return
+    results = iter(list(mapped(_estimated, [f for each in waiting for f in each.fits], scheduler)))
+    for candidate in waiting:
+        own = [next(results) for _ in candidate.fits]
+        candidate.fits = [fit for fit, _ in own]
+        candidate.found = Estimates.for_all(own, candidate.groups)
+
+
+def _estimated(fit: Fit) -> tuple[Fit, Estimates]:
+    with full_precision():
+        return estimate(fit)
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """The built-in laws, described for fitting. A description is all that a saved model needs."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from typing import Any, ClassVar
 
@@ -83,7 +83,7 @@ class Form(ABC):
 
 @cache  # one Law for equal descriptions, so that their compiled kernels are reused
 def _law(form: Form) -> Law:
-    return form._build()
+    return replace(form._build(), _form=form)
 
 
 @dataclass(frozen=True)

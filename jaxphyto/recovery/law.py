@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from jaxtyping import Array
@@ -74,6 +75,11 @@ class Law:
     amounts: Sequence[str] = ()
     derived: Mapping[str, Derived] = field(default_factory=dict)
     switches: bool = False
+    _form: Any = field(default=None, repr=False, kw_only=True)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        """A built-in law travels to a worker as its description, and so compiles there once."""
+        return (getattr, (self._form, "law")) if self._form else super().__reduce_ex__(protocol)
 
     @cached_property
     def declared(self) -> dict[str, Constant]:

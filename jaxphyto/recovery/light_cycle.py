@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ import xarray as xr
 from jaxphyto.core.errors import AmbiguousError, InputError, require_choice
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.axes import find_like, find_position
-from jaxphyto.labelled.daylight import DAY_LENGTH, LIGHT_TREND, calendar_of
-from jaxphyto.labelled.samples import Samples, take_samples
+from jaxphyto.labelled.daylight import DAY_LENGTH, LIGHT_TREND, calendar_of, day_lengths
+from jaxphyto.labelled.samples import Samples, grid_of
+from jaxphyto.labelled.sampling import Sampling
 
 _OVERRULE = ", but --light-cycle diurnal fits the daily cycle all the same."
 
@@ -25,28 +27,36 @@ class Cycles(NamedTuple):
 
 
 def light_cycles(
-    data: xr.Dataset, wanted: Sequence[Variable], level: float | None, asked: str
+    data: xr.Dataset,
+    wanted: Sequence[Variable],
+    level: float | None,
+    asked: str,
+    sampling: Sampling,
 ) -> Cycles:
     """Both are tried by default where there is a latitude, and steps from a day to a month."""
     require_choice("light_cycle", asked, ("auto", "steady", "diurnal"))
-    samples = take_samples(data, wanted, level)
+    plain = cache(lambda: sampling.take(data, wanted, level))
     light = next((each.light for each in wanted if each.light), None)
     if asked == "diurnal" and not light:
         raise InputError("A diurnal light cycle needs light, and a built-in law.")
     if asked == "steady" or not light:
-        return Cycles(samples, ("steady",), False)
+        return Cycles(plain(), ("steady",), False)
     try:
         step, note = _step_of(data)
-        trend = [] if step < 1.5 else [replace(LIGHT_TREND, light=light)]
-        dated = take_samples(data, [*wanted, DAY_LENGTH, *trend], level)
-        obstacle = _obstacle(samples, dated, step, asked == "diurnal")
+        hours = day_lengths(data)
+        if not (obstacle := _obstacle(hours, grid_of(data, wanted, level)[0], step, asked)):
+            trend = [] if step < 1.5 else [replace(LIGHT_TREND, light=light, level=level)]
+            dated = sampling.take(data, [*wanted, DAY_LENGTH, *trend], level)
+            if asked == "diurnal" or hours.notnull().all() or 2 * len(dated) >= len(plain()):
+                dated.notes.append(note)
+                names = ("steady", "diurnal") if asked == "auto" else (asked,)
+                return Cycles(dated, names, bool(trend))
+            obstacle = f"Most rows have no latitude or no date{_OVERRULE}"
     except InputError as error:
         if isinstance(error, AmbiguousError) and find_position(data, data.dims):
             raise
         obstacle = str(error)
-    if not obstacle:
-        dated.notes.append(note)
-        return Cycles(dated, ("steady", "diurnal") if asked == "auto" else (asked,), bool(trend))
+    samples = plain()
     if asked == "diurnal":
         raise InputError(f"A diurnal light cycle needs the length of the day. {obstacle}")
     samples.notes.append(
@@ -72,14 +82,10 @@ def _step_of(data: xr.Dataset) -> tuple[float, str]:
     )
 
 
-def _obstacle(samples: Samples, dated: Samples, step: float, insisted: bool) -> str:
+def _obstacle(hours: xr.DataArray, grid: xr.DataArray, step: float, asked: str) -> str:
     """Why the daily cycle cannot be fitted or, unless the user insisted, should not be."""
-    if dated.used.size != samples.used.size:
+    if any(size > 1 and dim not in grid.dims for dim, size in hours.sizes.items()):
         return "The variables do not run along the data's latitude and time."
-    if insisted:
+    if asked == "diurnal" or 0.9 <= step <= 32:
         return ""
-    if not 0.9 <= step <= 32:
-        return f"The data's time steps are not between a day and a month{_OVERRULE}"
-    return (
-        f"Most rows have no latitude or no date{_OVERRULE}" if 2 * len(dated) < len(samples) else ""
-    )
+    return f"The data's time steps are not between a day and a month{_OVERRULE}"

@@ -14,8 +14,11 @@ from jaxtyping import Array
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.model import State
 from jaxphyto.core.variables import Variable
+from jaxphyto.fitting.devices import full_precision, in_chunks
 from jaxphyto.recovery.forms import FORMS, Form, law_of
 from jaxphyto.recovery.law import Law, Values
+
+_CHUNK = 8192
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,9 @@ class GrowthModel:
         law = law_of(self.form)
         columns = {name: drivers[name] for name in law.drivers}
         groups = np.broadcast_to(groups, len(columns[law.drivers[0]]))
-        with jax.enable_x64(True):
-            return np.asarray(_row_by_row(law, self._stacked, self.covariance, columns, groups))
+        with full_precision():
+            kernel = partial(_row_by_row, law, *jax.device_put((self._stacked, self.covariance)))
+            return in_chunks(kernel, (columns, groups), _CHUNK)
 
     def to_state(self) -> State:
         settings = {
@@ -115,9 +119,7 @@ def as_text(labels: np.ndarray) -> list[str]:
 
 
 @partial(jax.jit, static_argnums=0)
-def _row_by_row(
-    law: Law, constants: Array, covariance: Array, drivers: Values, groups: Array
-) -> Array:
+def _row_by_row(law: Law, constants: Array, covariance: Array, rows: tuple[Values, Array]) -> Array:
     def one(row: tuple[Values, Array]) -> Array:
         drivers, group = {name: value[None] for name, value in row[0].items()}, row[1]
         value, slopes = jax.value_and_grad(lambda own: law.function(law.named(own), drivers)[0])(
@@ -125,4 +127,4 @@ def _row_by_row(
         )
         return jnp.stack([value, jnp.sqrt(jnp.abs(slopes @ covariance[group] @ slopes))])
 
-    return jax.lax.map(one, (drivers, groups), batch_size=2**16).T
+    return jax.vmap(one, out_axes=1)(rows)

@@ -1,6 +1,6 @@
 """Pack groups of any sizes into a few rectangular arrays, since each shape costs a compilation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 
 BLOCKS = 16
 CHUNK = 4096  # longer groups are padded to a multiple of this, and their rows shuffled
+_JOB_ROWS = 2**16  # more are split between packs, which threads or workers fit side by side
 _FREE_PADDING = 2**17  # padded rows that take less time to fit than a compilation does
 
 
@@ -31,6 +32,9 @@ class Pack:
     def sizes(self) -> np.ndarray:
         return self.real.sum(axis=1)
 
+    def taken(self, columns: Mapping[str, np.ndarray], names: Iterable[str]) -> dict:
+        return {name: columns[name][self.rows] for name in names}
+
     def block_sums(self, values: np.ndarray) -> np.ndarray:
         """Sum over each independent unit, for `values` of shape (groups, any, length)."""
         if self.blocks is None:
@@ -51,11 +55,12 @@ def pack_groups(group: np.ndarray, blocks: np.ndarray, usable: np.ndarray) -> It
         waiting = waiting[np.argsort(-sizes[waiting], kind="stable")]
         while len(waiting):
             length = _round_up(int(sizes[waiting[0]]))
-            count = np.sum(np.cumsum(length - 3 * sizes[waiting]) <= _FREE_PADDING)
-            groups, waiting = waiting[:count], waiting[count:]
-            place, size = np.arange(length), sizes[groups, None]
-            rows = order[firsts[groups, None] + np.minimum(place, size - 1)]
-            yield Pack(groups, rows, place < size, blocks[rows] if blocked else None)
+            count = int(np.sum(np.cumsum(length - 3 * sizes[waiting]) <= _FREE_PADDING))
+            alike, waiting = waiting[:count], waiting[count:]
+            for groups in np.array_split(alike, min(count, -(-count * length // _JOB_ROWS))):
+                place, size = np.arange(length), sizes[groups, None]
+                rows = order[firsts[groups, None] + np.minimum(place, size - 1)]
+                yield Pack(groups, rows, place < size, blocks[rows] if blocked else None)
 
 
 def _round_up(size: int) -> int:

@@ -4,18 +4,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-import jax
 import numpy as np
 import pandas as pd
 
 from jaxphyto.core.errors import InputError, require_choice
-from jaxphyto.core.progress import progress
+from jaxphyto.core.progress import progress, tracked
 from jaxphyto.core.variables import Light, Variable
+from jaxphyto.core.workers import Scheduler, mapped
+from jaxphyto.fitting.devices import full_precision
 from jaxphyto.fitting.metrics import scores, verdict
 from jaxphyto.labelled.names import listed
 from jaxphyto.labelled.samples import Samples
+from jaxphyto.labelled.sampling import Sampling
 from jaxphyto.labelled.tables import Data, as_dataset
-from jaxphyto.recovery.choice import Candidate, Choice, choose_cycle, choose_variant
+from jaxphyto.recovery.choice import (
+    Candidate,
+    Choice,
+    choose_cycle,
+    choose_variant,
+    estimate_together,
+)
 from jaxphyto.recovery.forms import BlingForm, Form, law_of
 from jaxphyto.recovery.groups import Groups, group_variables, split_groups
 from jaxphyto.recovery.law import Law
@@ -24,7 +32,7 @@ from jaxphyto.recovery.model import GrowthModel, as_text
 from jaxphyto.recovery.packing import BLOCKS
 from jaxphyto.recovery.request import Request
 from jaxphyto.recovery.result import Recovery
-from jaxphyto.recovery.search import search
+from jaxphyto.recovery.search import Fit, search
 from jaxphyto.recovery.tables import constants_table
 
 
@@ -46,6 +54,8 @@ def recover(
     smoothing: str = "auto",
     target_kind: str = "auto",
     level: float | None = None,
+    max_rows: int | None = None,
+    scheduler: Scheduler = None,
     seed: int = 0,
 ) -> Recovery:
     """Fit a growth law, and say which of its constants the data pin down and how well.
@@ -67,7 +77,11 @@ def recover(
         smoothing: For BLING, "source", "paper", or "auto": the source's unless clearly worse.
         target_kind: For BLING, "biomass", "chlorophyll", or "auto" to go by name and units.
         level: The depth to use, on a grid with a depth axis. The default is the top.
-        seed: For the starts of the search.
+        max_rows: Of more rows, a random sample of this many is fitted. The default is a million,
+            or with `by` twenty million.
+        scheduler: A Dask scheduler's address, or a `distributed.Client`, to spread the groups and
+            the reading of a large grid over.
+        seed: For the starts of the search, and for a sample.
     """
     require_choice("errors", errors, ("absolute", "relative"))
     request = Request(
@@ -84,8 +98,9 @@ def recover(
         listed(free),
     )
     by, wanted = listed(by), [Variable(target), *request.drivers()]
+    sampling = Sampling(max_rows or (20_000_000 if by else 1_000_000), seed, scheduler)
     samples, cycles, cloudy = light_cycles(
-        as_dataset(data), [*wanted, *group_variables(by)], level, light_cycle
+        as_dataset(data), [*wanted, *group_variables(by)], level, light_cycle, sampling
     )
     if temperature and not -10 < np.median(samples.columns[temperature]) < 50:
         raise InputError(
@@ -104,18 +119,35 @@ def recover(
     samples.require(count + 1, f"fitting {count} constants", varying)
     groups = split_groups(samples, by, count + 1, varying)
 
-    def fitted(form: Form | Law) -> Candidate:
-        settings = samples.columns, target, fixed, errors == "relative", seed
-        fits = [search(law_of(form), pack, *settings) for pack in groups.packs]
-        advance(1)
-        return Candidate(form, fits, len(groups.labels))
+    laws = [law_of(form) for cycle in cycles for form in forms[cycle]]
+    jobs = (
+        (law, pack, pack.taken(samples.columns, (target, *law.drivers)))
+        for law in laws
+        for pack in groups.packs
+    )
+    searched = partial(_searched, target, fixed, errors == "relative", seed)
+    count = len(laws) * len(groups.packs)
+    fits = iter(list(tracked(mapped(searched, jobs, scheduler), "Fitting", count)))
 
-    with jax.enable_x64(True), progress("Fitting", sum(map(len, forms.values())) + 1) as advance:
+    def candidate(form: Form | Law) -> Candidate:
+        return Candidate(form, [next(fits) for _ in groups.packs], len(groups.labels))
+
+    with full_precision(), progress("Finding intervals"):
         choices = {
-            cycle: choose_variant(list(map(fitted, forms[cycle])), request.variant)
+            cycle: choose_variant(list(map(candidate, forms[cycle])), request.variant)
             for cycle in cycles
         }
-        return _result(choose_cycle(choices), choices, samples, groups, target)
+        choice = choose_cycle(choices)
+        estimate_together([choice.chosen, *choice.rivals], scheduler)
+        return _result(choice, choices, samples, groups, target)
+
+
+def _searched(
+    target: str, fixed: Mapping[str, float], relative: bool, seed: int, job: tuple
+) -> Fit:
+    with full_precision():
+        law, pack, packed = job
+        return search(law, pack, packed, target, fixed, relative, seed)
 
 
 def _result(

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import jax
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from jaxphyto.core.variables import Variable
+from jaxphyto.fitting.devices import full_precision
 from jaxphyto.growth import nutrient_limitation
 from jaxphyto.labelled.samples import Samples
 from jaxphyto.recovery.forms import Form
@@ -57,7 +57,7 @@ class Recovery:
     @cached_property
     def light_cycles(self) -> pd.DataFrame | None:
         """The constants under steady light and under the daily cycle, if both were fitted."""
-        with jax.enable_x64(True):
+        with full_precision():
             return self._both_cycles()
 
     @property
@@ -81,7 +81,7 @@ class Recovery:
         if not isinstance(form, Form) or len(form.nutrients) < 2:
             return None
         columns, constants = self.samples.columns, self.model.constants
-        with jax.enable_x64(True):
+        with full_precision():
             terms = [
                 nutrient_limitation(columns[n], constants[f"k_{n}"][self.groups])
                 for n in form.nutrients
@@ -122,7 +122,7 @@ class Recovery:
 
         A `value` fits as well as the estimate where `rise` is below `threshold`.
         """
-        with jax.enable_x64(True):
+        with full_precision():
             return profile_curves(self._fits, self.fit[list(self.model.labels)])
 
     def posterior(
@@ -142,7 +142,7 @@ class Recovery:
         """
         from jaxphyto.recovery.posterior import sample_posterior
 
-        with jax.enable_x64(True):
+        with full_precision():
             posterior = sample_posterior(
                 self._fits,
                 self.constants,

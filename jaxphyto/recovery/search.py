@@ -77,14 +77,13 @@ def best_of(problems: Problems, starts: np.ndarray) -> Fit:
 def search(
     law: Law,
     pack: Pack,
-    columns: Mapping[str, np.ndarray],
+    packed: Mapping[str, np.ndarray],
     target: str,
     fixed: Mapping[str, float],
     relative: bool,
     seed: int,
 ) -> Fit:
-    """Fit `law` to every group of `pack`."""
-    packed = {name: columns[name][pack.rows] for name in (target, *law.drivers)}
+    """Fit `law` to every group of `pack`, whose columns are `packed`."""
     observed = packed[target]
     reference, centre, reach = _ranges(law, packed, pack.real, fixed)
     drivers = np.stack([packed[name] for name in law.drivers], axis=1)

@@ -23,7 +23,9 @@ def page(predictions: xr.Dataset) -> Page:
     for each, variable in zip(axes, variables, strict=True):
         each.hist(predictions[variable.name].values.ravel(), 50, color=style.PALETTE[0])
         each.set(xlabel=style.label(variable), ylabel="rows")
-    sections = [Section("Range", "Over all rows.", summary), Section("Distribution", "", figure)]
+    whole = predictions[variables[0].name].size >= predictions.rows_used + predictions.rows_dropped
+    scope = "Over all rows." if whole else "This and the figures are of evenly spaced cells."
+    sections = [Section("Range", scope, summary), Section("Distribution", "", figure)]
     if maps.can_map(predictions[variables[0].name]):
         for variable in variables:
             figure = maps.field_maps({variable.name: predictions[variable.name]}, variable)

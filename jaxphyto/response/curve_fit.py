@@ -1,9 +1,9 @@
 """The constants that Holder and Gnanadesikan (2021, Eq. 4) read off a sensitivity curve."""
 
-import jax
 import numpy as np
 from jaxtyping import Array, Float
 
+from jaxphyto.fitting.devices import full_precision
 from jaxphyto.fitting.least_squares import least_squares, linearize
 from jaxphyto.growth import nutrient_limitation
 
@@ -22,7 +22,7 @@ def fit_monod(
     """
     x_unit, y_unit = (np.abs(each).max(axis=1) + 1e-300 for each in (values, responses))
     x, y = np.maximum(values, 0) / x_unit[:, None], responses / y_unit[:, None]
-    with jax.enable_x64(True):
+    with full_precision():
         logarithms, cost = _fit(x, y)
     r2 = 1 - cost / (y.shape[1] * y.var(axis=1) + 1e-300)
     sound = (values[:, 0] > -0.1 * x_unit) & (np.abs(logarithms[:, 1]) < _FAR) & (r2 > 0)

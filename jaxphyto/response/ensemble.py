@@ -93,8 +93,9 @@ class NeuralEnsemble(RegressorMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
         """The members' mean and, if asked for, their standard deviation."""
-        members = self.predict_members(X)
-        return (members.mean(axis=0), members.std(axis=0)) if return_std else members.mean(axis=0)
+        check_is_fitted(self)
+        mean, sd = self._moments(validate_data(self, X, dtype=float, reset=False))
+        return (mean, sd) if return_std else mean
 
     def predict_members(self, X: ArrayLike) -> np.ndarray:
         """Every member's prediction, in an array of shape (members, rows)."""
@@ -114,9 +115,8 @@ class NeuralEnsemble(RegressorMixin, BaseEstimator):
         return self.target_
 
     def predict_rows(self, columns: Mapping[str, np.ndarray]) -> dict[Variable, np.ndarray]:
-        members = self._members(np.column_stack([columns[each.name] for each in self.inputs]))
-        named = self.target_.suffixed
-        return {named("predicted"): members.mean(axis=0), named("sd"): members.std(axis=0)}
+        mean, sd = self._moments(np.column_stack([columns[each.name] for each in self.inputs]))
+        return {self.target_.suffixed("predicted"): mean, self.target_.suffixed("sd"): sd}
 
     def to_state(self) -> State:
         check_is_fitted(self)
@@ -157,6 +157,11 @@ class NeuralEnsemble(RegressorMixin, BaseEstimator):
         model.input_scaler_ = Scaler(*arrays["input_scaler"])
         model.target_scaler_ = Scaler(*arrays["target_scaler"])
         return model
+
+    def _moments(self, x: np.ndarray) -> np.ndarray:
+        """A piece at a time, so that memory does not grow with members times rows."""
+        pieces = (self._members(x[start : start + 2**14]) for start in range(0, len(x), 2**14))
+        return np.hstack([[each.mean(axis=0), each.std(axis=0)] for each in pieces])
 
     def _members(self, x: np.ndarray) -> np.ndarray:
         scaled = self.input_scaler_.apply(x).T.astype(self.weights_.dtype)

@@ -13,13 +13,15 @@ from jaxphyto.core.errors import InputError, require_choice
 from jaxphyto.core.limits import require_within
 from jaxphyto.core.progress import progress
 from jaxphyto.core.variables import Light, Variable
+from jaxphyto.core.workers import Scheduler
 from jaxphyto.fitting.forest import Forest
 from jaxphyto.fitting.importance import accumulated_local_effect, permutation_importance
 from jaxphyto.fitting.metrics import scores
 from jaxphyto.fitting.scaling import CURVE_POINTS
 from jaxphyto.fitting.splits import block_split, random_split
 from jaxphyto.labelled.names import checked_percentiles, listed
-from jaxphyto.labelled.samples import Samples, take_samples
+from jaxphyto.labelled.samples import Samples
+from jaxphyto.labelled.sampling import Sampling
 from jaxphyto.labelled.tables import Data
 from jaxphyto.response import sensitivity
 from jaxphyto.response.curve_fit import fit_monod
@@ -43,6 +45,8 @@ def explain(
     ensemble: NeuralEnsemble | None = None,
     trees: int = 500,
     level: float | None = None,
+    max_rows: int | None = None,
+    scheduler: Scheduler = None,
     seed: int = 0,
 ) -> Explanation:
     """Learn how the target responds to each predictor, without assuming a law.
@@ -58,7 +62,9 @@ def explain(
         ensemble: An unfitted `NeuralEnsemble` with settings of your own.
         trees: The size of the random forest.
         level: The depth to use, on a grid with a depth axis. The default is the top.
-        seed: For the split, the forest and the ensemble.
+        max_rows: Of more rows, a random sample of this many is used. The default is 200,000.
+        scheduler: A Dask scheduler's address, or a `distributed.Client`, to read a large grid on.
+        seed: For the sample, the split, the forest and the ensemble.
     """
     require_choice("split", split, ("auto", "blocks", "random"))
     wanted = [*map(Variable, listed(predictors)), *([Variable.for_light(light)] if light else [])]
@@ -71,7 +77,9 @@ def explain(
     require_within("predictors", len(wanted))
     ensemble = NeuralEnsemble() if ensemble is None else clone(ensemble)
     ensemble.check_settings(len(wanted))
-    samples = take_samples(data, [Variable(target), *wanted], level)
+    samples = Sampling(max_rows or 200_000, seed, scheduler).take(
+        data, [Variable(target), *wanted], level
+    )
     samples.require(
         max(20, 3 * len(wanted)), "training and testing the models", list(samples.columns)
     )

@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from jaxphyto.fitting.compiling import quick_jit
+from jaxphyto.fitting.devices import in_chunks, sharded
 from jaxphyto.response.network import Network, dot
 from jaxphyto.response.recipes import Recipe
 
@@ -78,27 +79,26 @@ def step_members(
     network: Network, recipe: Recipe, learners: Learner, batches: Batch, restraint: Restraint
 ) -> Learner:
     """`step` for every member, each on its own batch."""
-    members, rows = batches.y.shape
-    together = max(1, _JACOBIAN_ENTRIES // (rows * network.size))
+    together = max(1, _JACOBIAN_ENTRIES // (batches.y.shape[1] * network.size))
 
-    def one(member: tuple[Learner, Batch]) -> Learner:
-        return step(network, recipe, *member, restraint)
+    def on_one_device(members: tuple[Learner, Batch], restraint: Restraint) -> Learner:
+        def one(member: tuple[Learner, Batch]) -> Learner:
+            return step(network, recipe, *member, restraint)
 
-    if together >= members:
-        return jax.vmap(one)((learners, batches))
-    return jax.lax.map(one, (learners, batches), batch_size=together)
+        if together >= len(members[1].y):
+            return jax.vmap(one)(members)
+        return jax.lax.map(one, members, batch_size=together)
+
+    return sharded(on_one_device, (learners, batches), restraint)
 
 
 @partial(jax.jit, static_argnums=0)
 def _chunk_outputs(network: Network, weights: Array, x: Array) -> Array:
-    return jax.vmap(network.output, (0, None))(weights, x)
+    return sharded(jax.vmap(network.output, (0, None)), weights, x)
 
 
 def member_outputs(network: Network, weights: np.ndarray | Array, x: np.ndarray) -> np.ndarray:
     """Every member's output for inputs `x` of shape (inputs, rows)."""
-    rows = x.shape[1]
-    padded = np.pad(x, [(0, 1), (0, -rows % _CHUNK)], constant_values=1)
-    chunks = np.split(padded, padded.shape[1] // _CHUNK, axis=1)
+    with_ones = np.pad(x, [(0, 1), (0, 0)], constant_values=1)
     with jax.enable_x64(x.dtype == np.float64):
-        outputs = [_chunk_outputs(network, weights, chunk) for chunk in chunks]
-    return np.concatenate(outputs, axis=1)[:, :rows]
+        return in_chunks(partial(_chunk_outputs, network, weights), with_ones, _CHUNK)

@@ -40,7 +40,7 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 for name, content in files.items():
     outcome = Outcome(None, {name: content}, None, 0, 0)
     try:
-        run("test", {"out": sys.argv[1], "overwrite": True}, [], lambda: outcome)
+        run("test", {"out": sys.argv[1], "overwrite": True}, [], lambda _: outcome)
     except SystemExit as stop:
         print(stop.code)
 """

@@ -209,7 +209,7 @@ def test_a_long_table_is_read_as_carefully_as_a_short_one(tmp_path, rng, separat
     table = pd.DataFrame(rng.random((900, 3)), columns=list("abc")).assign(id="007")
     text = table.to_csv(index=False, sep=separator, decimal=mark)
     data = read_text(tmp_path, text + separator.join(["-999", "n/a", "<0", "7"]))
-    np.testing.assert_equal([data.a.values, data.b.values], [[*table[n], np.nan] for n in "ab"])
+    np.testing.assert_allclose([data.a, data.b], [[*table[n], np.nan] for n in "ab"], rtol=1e-12)
     assert data.id.values[-2:].tolist() == ["007", "7"]
     with pytest.raises(InputError, match="'<0' in row 901"):
         take_samples(data, [Variable("c")])
