@@ -1,34 +1,33 @@
 """A year of hourly BLING on the paper's number of cells, and its gradient."""
 
-import resource
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from harness import Row, timed
+from harness import Plan, Row, timed
 from peers import numpy_bling
 
 
-def rows(quick: bool) -> Iterator[Row]:
+def rows(plan: Plan) -> Iterator[Row]:
     from jaxphyto import synthetic
     from jaxphyto.synthetic.scenarios import MONTHS
 
-    year, repeats = synthetic.daily_year(synthetic.ocean()), 1 if quick else 5
+    year, repeats = synthetic.daily_year(synthetic.ocean()), plan.repeats(5)
     for dtype in ("float32", "float64"):
         days, lengths = [each.astype(dtype) for each in year.days], year.day_length.astype(dtype)
         ours = timed(_year, days, lengths, MONTHS, repeats=repeats)
         start = days[3][0], np.zeros_like(lengths[0])
-        peer = timed(
-            partial, numpy_bling.monthly_means, days, lengths, MONTHS, start, repeats=repeats
-        )
+        call = partial, numpy_bling.monthly_means, days, lengths, MONTHS, start
+        theirs = timed(*call, repeats=repeats if plan.peers else 1)
         # The two start differently, and have forgotten that by March.
-        apart = np.abs(ours.answer[2:] - peer.answer[1, 2:]).max() / ours.answer.max()
-        seconds = min(peer.first, peer.again)
-        yield Row(f"BLING year, {dtype}", ours, f"NumPy, {dtype}", seconds, f"agree to {apart:.0e}")
-    ours = timed(_gradient, days, lengths, MONTHS, repeats=1)
-    yield Row(
-        "its gradient, float64", ours, "none", None, f"{ours.answer:.2f} GB of host memory at most"
-    )
+        apart = np.abs(ours.answer[2:] - theirs.answer[1, 2:]).max() / ours.answer.max()
+        check = f"agrees with NumPy to {apart:.0e}", apart < 1e-3
+        seconds = min(theirs.first, theirs.again) if plan.peers else None
+        yield Row(f"a BLING year, {dtype}", ours, *check, "vectorised NumPy", seconds)
+    ours = timed(_gradient, days, lengths, MONTHS)
+    # Chlorophyll is proportional to the scale, so that slope is known.
+    apart = abs(ours.answer - 1)
+    yield Row("its gradient, float64", ours, f"the scale's is exact to {apart:.0e}", apart < 1e-6)
 
 
 def _year(days, lengths, months):
@@ -48,10 +47,10 @@ def _gradient(days, lengths, months):
     from jaxphyto.growth import Bling, Conditions, simulate_bling
 
     jax.config.update("jax_enable_x64", True)
-    slopes = jax.jit(jax.grad(lambda *a: simulate_bling(*a, months)["chlorophyll"].mean()))
+    both = jax.jit(jax.value_and_grad(lambda *a: simulate_bling(*a, months)["chlorophyll"].mean()))
 
-    def peak_gigabytes():
-        assert np.isfinite(jax.tree.leaves(slopes(Bling(), Conditions(*days), lengths))).all()
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    def elasticity():
+        mean, slopes = jax.block_until_ready(both(Bling(), Conditions(*days), lengths))
+        return float(slopes.biomass_scale * Bling().biomass_scale / mean)
 
-    return peak_gigabytes
+    return elasticity

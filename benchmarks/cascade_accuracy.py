@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
-from harness import REAL_FIELDS
+from harness import DATA
 from peers import r_forests
 
 from jaxphyto import CascadeForest, synthetic
 
-HAKAI = REAL_FIELDS.parents[1] / "seagrass/hakai_quadrats.csv"
+HAKAI = DATA / "seagrass/hakai_quadrats.csv"
 NUMERIC = ["depth_m", "transect_dist_m", "latitude", "longitude"]
 STAGES = ["density", "production"]
 

@@ -1,60 +1,59 @@
-"""habitats: training the starts, sweeping HDBSCAN with silhouettes, and a very large section."""
+"""habitats: training the starts, and sweeping HDBSCAN with silhouettes."""
 
-import resource
 import statistics
 from collections.abc import Iterator
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
-from harness import Row, clocked, in_new_process, timed
+from harness import Plan, Row, clocked, in_new_process, require, timed
 
 import jaxphyto
-from jaxphyto.habitats.encoder import evenly
+from jaxphyto.core.variables import Variable
+from jaxphyto.habitats.cells import cells_of
+from jaxphyto.habitats.encoder import evenly, principal
+from jaxphyto.habitats.sections import Columnar, surveyed
 
 SENSORS = ["temperature", "salinity", "oxygen", "chlorophyll"]
 SETTINGS = [10, 25, 50, 100], [100, 250, 500, 1000, 2500], [0, 0.05, 0.1, 0.2, 0.32]
 
 
-def rows(quick: bool) -> Iterator[Row]:
-    count, repeats = (5000, 1) if quick else (50_000, 3)
+def rows(plan: Plan) -> Iterator[Row]:
+    count, repeats = 5000 if plan.quick else 50_000, plan.repeats(3)
     table = jaxphyto.synthetic.transect(count / 400, noise=3)
-    model = jaxphyto.HabitatModel().fit(table, SENSORS, "depth_m")
-    found = model.map_.cells[: 3 * count]  # 150,000 is our guess at the paper's size
-    cells = found[SENSORS].to_numpy()
+    survey = surveyed(
+        table, Columnar([*map(Variable, SENSORS)], Variable("depth_m"), None, None), None
+    )
+    cells = cells_of(survey, SENSORS, 1)[SENSORS].to_numpy()[: 3 * count]  # a guess at the paper's
     cells = 2 * (cells - cells.min(axis=0)) / np.ptp(cells, axis=0) - 1
 
-    ours, seconds, check = timed(_training, cells, repeats=repeats), None, ""
-    if find_spec("torch"):
+    ours, seconds, limit = timed(_training, cells, repeats=repeats), None, principal(cells)[1]
+    check = f"loss {ours.answer:.3f}, and PCA's {limit:.3f}"
+    if plan.peers and find_spec("torch"):
         one, loss = in_new_process(_torch_start, cells)
-        seconds, check = 8 * one, f"validation loss {ours.answer:.3f} against {loss:.3f}"
-    yield Row(
-        f"8 starts, 15 epochs of {len(cells):,} cells",
-        ours,
-        "PyTorch, from 1 start",
-        seconds,
-        check,
-    )
+        seconds, check = 8 * one, f"{check}, PyTorch's {loss:.3f}"
+    path, peer = f"8 autoencoders, 15 epochs of {len(cells):,} cells", "PyTorch, from 1 start"
+    yield Row(path, ours, check, ours.answer < 1.05 * limit, peer, seconds)
 
+    require("hdbscan")
+    found = jaxphyto.HabitatModel().fit(table, SENSORS).map_.cells[: 3 * count]
     codes = evenly(found[["code_1", "code_2"]].to_numpy(), count).copy()
-    ours, seconds, check = timed(_sweep, codes, repeats=repeats), None, ""
-    if find_spec("fast_hdbscan"):
-        sample = ours.answer.iloc[
-            [5, 60, 90][:repeats]
-        ]  # without epsilon, which fast_hdbscan treats otherwise
-        runs = in_new_process(_separate_fits, codes, sample)
+    ours, seconds = timed(_sweep, codes, repeats=repeats, again=plan.quick), None
+    sample = ours.answer.iloc[[5, 60, 90][:repeats]]  # fast_hdbscan treats epsilon otherwise
+    if plan.peers and find_spec("fast_hdbscan"):
+        runs = in_new_process(_separate_fits, "fast_hdbscan", codes, sample)
         seconds = 100 * statistics.mean(run[0] for run in runs)
-        check = f"silhouettes within {np.abs(sample.silhouette - [r[1] for r in runs]).max():.0e}"
-    peer = f"fast_hdbscan and scikit-learn's silhouette, from {repeats} settings"
-    yield Row(f"100 settings with silhouettes, {len(codes):,} cells", ours, peer, seconds, check)
-
-    for recipe in ("default", "paper"):
-        ours = timed(_whole, 10 * count, recipe, repeats=1)
-        yield Row(f"a whole fit, {recipe} recipe", ours, "none", None, ours.answer)
+    else:
+        runs = _separate_fits("hdbscan", codes, sample := sample[:1])
+    apart = np.abs(sample.silhouette - [run[1] for run in runs]).max()
+    path = f"100 HDBSCAN settings with silhouettes, {len(codes):,} cells"
+    peer = f"fast_hdbscan and scikit-learn, from {repeats} settings"
+    yield Row(path, ours, f"silhouettes agree to {apart:.0e}", apart < 0.02, peer, seconds)
 
 
 def _training(cells):
-    from jaxphyto.habitats.autoencoder import trained
+    from jaxphyto.habitats.training import trained
 
     return lambda: float(np.median(trained(cells, np.ones(4), 8, None, 0).validation[-1]))
 
@@ -62,7 +61,7 @@ def _training(cells):
 def _torch_start(cells):
     from peers import torch_autoencoder
 
-    from jaxphyto.habitats.autoencoder import BATCH, EPOCHS, VALIDATION, sawtooth
+    from jaxphyto.habitats.training import BATCH, EPOCHS, VALIDATION, sawtooth
 
     held, training = np.split(
         np.random.default_rng(0).permutation(cells), [int(VALIDATION * len(cells))]
@@ -84,28 +83,18 @@ def _sweep(codes):
     return sweep
 
 
-def _separate_fits(codes, settings):
-    from fast_hdbscan import HDBSCAN
+def _separate_fits(library, codes, settings):
     from sklearn.metrics import silhouette_score
+
+    HDBSCAN = import_module(library).HDBSCAN
 
     def one(row, points):
         fit = HDBSCAN(
             min_cluster_size=row.min_cluster_size,
             min_samples=row.min_samples,
-            cluster_selection_epsilon=row.epsilon,
+            cluster_selection_epsilon=float(row.epsilon),
         )
         return silhouette_score(points, fit.fit_predict(points))
 
     HDBSCAN(min_cluster_size=50, cluster_selection_epsilon=0.1).fit(codes[::5].copy())  # compiles
     return [clocked(partial(one, row, codes)) for row in settings.itertuples()]
-
-
-def _whole(cells: int, recipe: str):
-    table = jaxphyto.synthetic.transect(cells / 1350)
-
-    def fit():
-        result = jaxphyto.HabitatModel(recipe=recipe).fit(table, SENSORS, "depth_m").map_
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        return f"{len(result.cells):,} cells, {len(result.habitats)} habitats, {peak:.1f} GB"
-
-    return fit

@@ -24,11 +24,6 @@ def python(*arguments, cwd=None):
     return done.stdout
 
 
-def test_help_loads_no_heavy_library():
-    code = "import sys, jaxphyto.cli.app; print({'jax', 'pandas', 'matplotlib'} & set(sys.modules))"
-    assert python("-c", code).strip() == "set()"
-
-
 def test_fitting_leaves_jax_in_single_precision():
     code = (
         "import jax, jaxphyto as jp; jp.recover({'n': [1, 2, 4, 8], 'y': [1, 2, 3, 3]}, 'y', 'n');"

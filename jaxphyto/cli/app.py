@@ -1,5 +1,6 @@
 """The jaxphyto command."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -40,4 +41,7 @@ def _options(
 
 def main() -> None:
     prepare(sys.argv[1:])
-    app(prog_name="jaxphyto")
+    try:
+        app(prog_name="jaxphyto")
+    finally:
+        gc.freeze()  # or Python would walk every object once more as it ends

@@ -55,6 +55,9 @@ class Forest:
     def predict(self, x: np.ndarray, return_std: bool = False) -> Any:
         """The trees' mean and, if asked for, their standard deviation."""
         scaled = self._inputs.apply(x).astype(np.float32, order="C")
+        # Rows that are alike take the same turns, which the processor then foresees.
+        order = self.forest_.estimators_[0].apply(scaled).argsort(kind="stable")
+        scaled = scaled[order]
 
         def summed(trees: np.ndarray) -> np.ndarray:
             sums = np.zeros((2, len(scaled)))
@@ -65,7 +68,9 @@ class Forest:
 
         # Summed in a fixed order, unlike scikit-learn's own, so that results repeat exactly.
         shares = np.array_split(np.array(self.forest_.estimators_, object), 16)
-        mean, square = sum(mapped(summed, shares), np.zeros((2, 1))) / self.trees
+        mean, square = (
+            sum(mapped(summed, shares), np.zeros((2, 1)))[:, order.argsort()] / self.trees
+        )
         if not return_std:
             return self._target.undo(mean)
         return self._target.undo(mean), self._target.undo_spread(np.sqrt(np.abs(square - mean**2)))

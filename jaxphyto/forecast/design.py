@@ -42,10 +42,15 @@ def long_tailed(normals: np.ndarray) -> np.ndarray:
 def damped(logs: Any, highest: Any, constants: Mapping[str, Any] = CONSTANTS) -> Any:
     """Drawn in above the highest value so far, or one spike would make the mean astronomical."""
     excess = (logs - highest).clip(0)
-    fading = np.e ** (-2 * (1 - constants["damping"]) * excess / _MOST_EXCESS)
+    fading = _exp(-2 * (1 - constants["damping"]) * excess / _MOST_EXCESS)
     return logs - excess + _MOST_EXCESS * (1 - fading) / (1 + fading)
 
 
 def amounts(logs: Any, highest: Any, constants: Mapping[str, Any] = CONSTANTS) -> Any:
     """From logs, back to multiples of the typical size."""
-    return (np.e ** damped(logs, highest, constants) - constants["knee"]).clip(0)
+    return (_exp(damped(logs, highest, constants)) - constants["knee"]).clip(0)
+
+
+def _exp(values: Any) -> Any:
+    """By NumPy for forecasts, and by JAX when the constants are fitted."""
+    return values.__array_namespace__().exp(values)

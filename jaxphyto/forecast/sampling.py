@@ -14,7 +14,9 @@ from jaxtyping import Array
 from numpyro.infer.util import constrain_fn, potential_energy
 
 from jaxphyto.core.errors import InputError
+from jaxphyto.core.workers import mapped
 from jaxphyto.fitting.compiling import quick_jit
+from jaxphyto.fitting.devices import full_precision
 from jaxphyto.fitting.nuts import nuts
 from jaxphyto.forecast import kalman
 from jaxphyto.forecast.ensemble import BLOCK, MEMBERS, padded
@@ -60,8 +62,17 @@ def sampled(
     root = np.linalg.cholesky(np.corrcoef(free.T) + 1e-9 * np.eye(free.shape[1]))
     root = free.std(axis=0)[:, None] * root
     starts = rng.uniform(-1, 1, (CHAINS, len(root)))
-    chains, diverged = _chains(model, sigma_obs, steps, free.mean(axis=0), root, starts, seed)
-    return jax.device_get(chains), int(np.sum(diverged))
+    shared = steps, free.mean(axis=0), root, seed
+    each = [jax.device_put((*shared, start, number)) for number, start in enumerate(starts)]
+    # XLA fuses the filter's loop only while that is scalar, so each chain gets a thread.
+    compiled = _chain.lower(model, sigma_obs, *each[0]).compile()
+
+    def chain(arguments: tuple) -> Any:
+        with full_precision():
+            return jax.device_get(compiled(*arguments))
+
+    chains, diverged = jax.tree.map(lambda *own: np.stack(own), *mapped(chain, each))
+    return chains, int(np.sum(diverged))
 
 
 def as_draws(
@@ -105,25 +116,22 @@ def _unconstrained(
 
 
 @partial(jax.jit, static_argnums=(0, 1))
-def _chains(
+def _chain(
     model: Callable,
     sigma_obs: float | None,
     steps: kalman.Steps,
     centre: Array,
     root: Array,
-    starts: Array,
     seed: Array,
+    start: Array,
+    number: Array,
 ) -> tuple[dict[str, Array], Array]:
     """NUTS in coordinates where the guess is a standard normal, so that its steps are long."""
     unravel = ravel_pytree(_latent_sites(model, sigma_obs, steps))[1]
     call: tuple[Any, tuple, dict] = model, (steps, sigma_obs), {}
 
-    def chain(start_and_key: tuple[Array, Array]) -> tuple[Array, Array]:
-        return nuts(
-            lambda z: potential_energy(*call, unravel(centre + root @ z)), *start_and_key, DRAWS
-        )
-
-    # One chain after another: XLA fuses the filter's loop only while that is scalar.
-    path, diverged = jax.lax.map(chain, (starts, jax.random.split(jax.random.key(seed), CHAINS)))
-    sites = jax.vmap(jax.vmap(lambda z: constrain_fn(*call, unravel(centre + root @ z), True)))
-    return sites(path), diverged
+    key = jax.random.split(jax.random.key(seed), CHAINS)[number]
+    path, diverged = nuts(
+        lambda z: potential_energy(*call, unravel(centre + root @ z)), start, key, DRAWS
+    )
+    return jax.vmap(lambda z: constrain_fn(*call, unravel(centre + root @ z), True))(path), diverged

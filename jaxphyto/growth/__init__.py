@@ -1,10 +1,10 @@
 """Growth laws as pure JAX functions. They follow their inputs' dtype and take any units."""
 
-from jaxphyto.growth.bling import Bling
-from jaxphyto.growth.bling_time import mean_bling, simulate_bling
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from jaxphyto.growth.daily import mean_light_limitation
 from jaxphyto.growth.hours import Conditions
-from jaxphyto.growth.law import GrowthLaw
 from jaxphyto.growth.light import VISIBLE_FRACTION, mixed_layer_light
 from jaxphyto.growth.limitation import (
     COLIMITATIONS,
@@ -15,6 +15,18 @@ from jaxphyto.growth.limitation import (
 )
 from jaxphyto.growth.sunlight import day_length, diurnal_light, hourly_light
 
+if TYPE_CHECKING:
+    from jaxphyto.growth.bling import Bling
+    from jaxphyto.growth.bling_time import mean_bling, simulate_bling
+    from jaxphyto.growth.law import GrowthLaw
+
+# These need Equinox, which the commands that only work out light do not.
+_LATER = {
+    "Bling": "bling",
+    "GrowthLaw": "law",
+    "mean_bling": "bling_time",
+    "simulate_bling": "bling_time",
+}
 __all__ = [
     "COLIMITATIONS",
     "VISIBLE_FRACTION",
@@ -33,3 +45,9 @@ __all__ = [
     "nutrient_limitation",
     "simulate_bling",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LATER:
+        raise AttributeError(f"module 'jaxphyto.growth' has no attribute {name!r}")
+    return getattr(import_module(f"jaxphyto.growth.{_LATER[name]}"), name)

@@ -1,40 +1,24 @@
 """From HDBSCAN's sweep to one set of habitats."""
 
 import warnings
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from jaxphyto.core.errors import InputError
+from jaxphyto.habitats.landmarks import Landmarks
 from jaxphyto.habitats.silhouette import silhouettes
 from jaxphyto.habitats.sweep import swept
 
-MOST_HABITATS = 20
 _USUAL_MOST = 10
 _NEIGHBOUR_SHARES, _SIZE_SHARES = (0.002, 0.005, 0.01, 0.02), (0.01, 0.02, 0.04, 0.07, 0.1)
 _EPSILONS = (0, 0.05, 0.1, 0.2, 0.32)
 _ENOUGH, _ENOUGH_OF_EACH = 0.85, 0.5  # of the variance that the finest map explains
 _REACH = 1.25  # times a habitat's radius
 _AS_GOOD = 0.03  # in silhouette
-
-
-class Landmarks(NamedTuple):
-    """Points with their habitats. A cell takes that of the nearest, less the point's `reach`."""
-
-    points: np.ndarray
-    habitats: np.ndarray
-    reach: np.ndarray
-
-    def __call__(self, points: np.ndarray) -> np.ndarray:
-        # Without a reach the landmarks are many, and with one they are few enough to try them all.
-        if not self.reach.any():
-            return self.habitats[KDTree(self.points).query(points, workers=-1)[1]]
-        return self.habitats[(cdist(points, self.points) - self.reach).argmin(axis=1)]
 
 
 def as_paper(codes: np.ndarray, wanted: int | None) -> tuple[Landmarks, pd.DataFrame]:

@@ -34,7 +34,7 @@ def learned(
     cells: np.ndarray, importance: np.ndarray, starts: int, as_paper: bool, seed: int
 ) -> tuple[Encoder, pd.DataFrame]:
     """The best start as the paper keeps it, or the mean of all once aligned; and their history."""
-    from jaxphyto.habitats.autoencoder import trained
+    from jaxphyto.habitats.training import trained
 
     guide, batches = (None, None) if as_paper else (_components(cells), _BATCHES)
     run = trained(cells, importance, starts, batches, seed, guide)

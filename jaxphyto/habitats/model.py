@@ -14,9 +14,9 @@ from jaxphyto.core.model import State
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import Scaler
 from jaxphyto.habitats import cells as tables
-from jaxphyto.habitats import choice
 from jaxphyto.habitats.encoder import Encoder, evenly, learned, principal
 from jaxphyto.habitats.features import Feature, robust_scaler, screened
+from jaxphyto.habitats.landmarks import MOST_HABITATS, Landmarks
 from jaxphyto.habitats.result import HabitatMap
 from jaxphyto.habitats.sections import Columnar, Survey, Transects, surveyed
 from jaxphyto.labelled.lookup import find
@@ -186,7 +186,7 @@ class HabitatModel:
         model._encoder = Encoder(network, arrays["matrix"], arrays["offset"])
         model._weights, model._known = arrays["weights"], arrays["known"]
         model._scaler = Scaler(*(arrays[name] for name in Scaler._fields))
-        model._landmarks = choice.Landmarks(*(arrays[name] for name in choice.Landmarks._fields))
+        model._landmarks = Landmarks(*(arrays[name] for name in Landmarks._fields))
         return model
 
     def _scaled(self, cells: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -200,8 +200,10 @@ class HabitatModel:
 
     def _clustered(
         self, cells: pd.DataFrame, scaled: np.ndarray, codes: np.ndarray
-    ) -> tuple[choice.Landmarks, int | None, pd.DataFrame]:
+    ) -> tuple[Landmarks, int | None, pd.DataFrame]:
         """Landmarks numbered by depth, the number that HDBSCAN's noise has, and the sweep."""
+        from jaxphyto.habitats import choice
+
         rows, space = evenly(np.arange(len(cells)), _SWEPT[self.recipe]), self._space(scaled, codes)
         if len(rows) < _FEWEST_CELLS or not np.ptp(space[rows], axis=0).any():
             raise InputError(f"Transect {cells.transect.iloc[0]} is too small or even to cluster.")
@@ -214,7 +216,7 @@ class HabitatModel:
         numbers = pd.Series(np.arange(1, len(order) + 1), order)
         kept = np.isin(landmarks.habitats, order)
         points, labels, reach = (each[kept] for each in landmarks)
-        numbered = choice.Landmarks(points, numbers[labels].to_numpy(), reach)
+        numbered = Landmarks(points, numbers[labels].to_numpy(), reach)
         noise = int(numbers.get(-1, 0)) if self.recipe == "paper" else None
         return numbered, noise, sweep
 
@@ -235,8 +237,8 @@ class HabitatModel:
             raise InputError("Name at least one feature, and each only once.")
         if taken := set(names) & set(tables.RESERVED):
             raise InputError(f"A feature cannot be called {taken.pop()}. Rename that column.")
-        if self.habitats not in (None, *range(2, choice.MOST_HABITATS + 1)):
-            raise InputError(f"Ask for 2 to {choice.MOST_HABITATS} habitats.")
+        if self.habitats not in (None, *range(2, MOST_HABITATS + 1)):
+            raise InputError(f"Ask for 2 to {MOST_HABITATS} habitats.")
         if self.starts not in range(1, LIMITS["starts"] + 1):
             raise InputError(f"Train from 1 to {LIMITS['starts']} starts.")
         require_within("predictors", len(names))

@@ -87,4 +87,5 @@ def _decoded(data: xr.Dataset) -> xr.Dataset:
 
 def _dates(variable: xr.Variable, name: Hashable) -> xr.Variable:
     with warnings.catch_warnings(action="ignore"):  # of falling back on cftime, which is as wanted
-        return xr.coders.CFDatetimeCoder().decode(variable, name).load()
+        dates = xr.coders.CFDatetimeCoder().decode(variable, name)
+        return dates.copy(data=dates.values)

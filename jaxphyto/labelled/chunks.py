@@ -10,8 +10,9 @@ BLOCK_CELLS = 1_000_000
 Block = dict[Hashable, slice]
 
 
-def block_shape(array: xr.DataArray, cells: int = BLOCK_CELLS) -> dict[Hashable, int]:
-    """Whole chunks of the file, so that each is unpacked once, as far as `cells` allow."""
+def block_shape(array: xr.DataArray) -> dict[Hashable, int]:
+    """Whole chunks of the file, so that each is unpacked once, as far as they fit in a block."""
+    cells = BLOCK_CELLS
     stored = array.encoding.get("preferred_chunks", {})
     shape = {dim: max(1, min(size, stored.get(dim, 1))) for dim, size in array.sizes.items()}
     for dim in array.dims:
@@ -21,9 +22,9 @@ def block_shape(array: xr.DataArray, cells: int = BLOCK_CELLS) -> dict[Hashable,
     return shape
 
 
-def blocks_of(array: xr.DataArray, cells: int = BLOCK_CELLS) -> Iterator[Block]:
+def blocks_of(array: xr.DataArray) -> Iterator[Block]:
     cuts = [
         [slice(start, min(start + step, size)) for start in range(0, size, step)]
-        for step, size in zip(block_shape(array, cells).values(), array.shape, strict=True)
+        for step, size in zip(block_shape(array).values(), array.shape, strict=True)
     ]
     return (dict(zip(array.dims, each, strict=True)) for each in product(*cuts))

@@ -82,7 +82,7 @@ def _holds_units(row: pd.Series) -> bool:
 
 def without_gap_words(cells: pd.Series) -> pd.Series:
     """As text without outer spaces, and with NA and its like as gaps."""
-    cells = cells.astype("string[pyarrow]").str.strip()
+    cells = cells.astype("string").str.strip()
     return cells.mask(cells.str.lower().isin(_MISSING))
 
 

@@ -77,7 +77,7 @@ def recover(
         smoothing: For BLING, "source", "paper", or "auto": the source's unless clearly worse.
         target_kind: For BLING, "biomass", "chlorophyll", or "auto" to go by name and units.
         level: The depth to use, on a grid with a depth axis. The default is the top.
-        max_rows: Of more rows, a random sample of this many is fitted. The default is a million,
+        max_rows: Of more rows, a random sample of this many is fitted. The default is 500,000,
             or with `by` twenty million.
         scheduler: A Dask scheduler's address, or a `distributed.Client`, to spread the groups and
             the reading of a large grid over.
@@ -98,7 +98,7 @@ def recover(
         listed(free),
     )
     by, wanted = listed(by), [Variable(target), *request.drivers()]
-    sampling = Sampling(max_rows or (20_000_000 if by else 1_000_000), seed, scheduler)
+    sampling = Sampling(max_rows or (20_000_000 if by else 500_000), seed, scheduler)
     samples, cycles, cloudy = light_cycles(
         as_dataset(data), [*wanted, *group_variables(by)], level, light_cycle, sampling
     )

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import cmocean
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -27,6 +26,8 @@ def can_map(field: xr.DataArray) -> bool:
 
 def field_maps(fields: Mapping[str, xr.DataArray], variable: Variable) -> Figure:
     """Time means on one colour scale. After the first, each also gets its departure from that."""
+    import cmocean
+
     (first, reference), *others = ((name, _time_mean(field)) for name, field in fields.items())
     figure, axes = style.panels(2 + 2 * len(others) if others else 1, 2, _SIZE)
     known = reference.values[reference.notnull()]

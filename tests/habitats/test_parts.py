@@ -6,7 +6,7 @@ from hdbscan import HDBSCAN
 from sklearn.metrics import silhouette_score
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from jaxphyto.habitats import aggregation, autoencoder
+from jaxphyto.habitats import aggregation, autoencoder, training
 from jaxphyto.habitats.encoder import learned, principal
 from jaxphyto.habitats.features import screened
 from jaxphyto.habitats.silhouette import silhouettes
@@ -74,14 +74,14 @@ def test_the_decoder_uses_the_encoders_weights_and_the_loss_sums_rmses(rng):
     codes = np.tanh(cells @ weights["outer"] + weights["hidden_bias"]) @ weights["inner"]
     hidden = np.tanh((codes + weights["code_bias"]) @ weights["inner"].T + weights["return_bias"])
     restored = hidden @ weights["outer"].T + weights["output_bias"]
-    found = autoencoder.loss(nnx.merge(graph, state)(cells), cells, np.array([1, 2, 3.0]))
+    found = training.loss(nnx.merge(graph, state)(cells), cells, np.array([1, 2, 3.0]))
     assert float(found) == pytest.approx(
         np.sqrt(((restored - cells) ** 2).mean(0)) @ [1, 2, 3], 1e-4
     )
 
 
 def test_the_learning_rate_is_a_sawtooth_from_the_papers_start():
-    rates = autoencoder.sawtooth(np.arange(0, 15, 0.1))
+    rates = training.sawtooth(np.arange(0, 15, 0.1))
     assert rates[0] == 5e-8
     assert (np.diff(np.sign(np.diff(rates))) < 0).sum() == 5
 
