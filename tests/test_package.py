@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import jaxphyto
 from jaxphyto import synthetic
 
 ROOT = Path(__file__).parents[1]
@@ -120,3 +121,8 @@ def test_the_habitat_experiment_scores_pca_beside_the_autoencoder(tmp_path):
 def test_choosing_by_test_score_flatters(tmp_path):
     python(ROOT / "experiments/seagrass.py", "--trees", "40", "--splits", "2", cwd=tmp_path)
     assert pd.read_csv(tmp_path / "results/seagrass/flattery.csv").flattery.mean() > 0
+
+
+def test_the_api_page_has_every_public_name():
+    page = (ROOT / "docs/api.md").read_text()
+    assert [name for name in jaxphyto.__all__ if not re.search(rf"`{name}[`(]", page)] == []

@@ -31,10 +31,14 @@ def cascade(
             "The rows that choose the settings. test is the paper's, and flatters.", _FORESTS, None
         ),
     ] = "training",
+    recipe: Annotated[
+        Literal["default", "paper"], option("paper is --tune test.", _FORESTS, None)
+    ] = "default",
     read: options.Reading,
     seed: options.Seed = 0,
 ) -> Outcome:
     """Predict in stages, such as shoot density from a map and production from that."""
+    tune = "test" if recipe == "paper" else tune
     model = jaxphyto.CascadeForest(trees, mtry or (), nodesize or (), tune, random_state=seed)
     data, coded = read(file), categorical or ()
     model.fit(data, stage, predictor, stratify=stratify, edges=edge, group=group, categorical=coded)

@@ -32,7 +32,8 @@ class Record:
     future: Annotated[Path | None, option("Forecasts of the drivers.", metavar="FILE")] = None
     horizon: Annotated[int, option("The last day ahead.", metavar="DAYS")] = 14
     model: Annotated[
-        Literal["default", "paper"], Option(help="paper is Woelmer et al. (2022).")
+        Literal["default", "paper"],
+        Option("--model", "--recipe", help="paper is Woelmer et al. (2022)."),
     ] = "default"
     threshold: Annotated[
         float | None, Option(help="Where a bloom begins. Default: the 95th percentile so far.")

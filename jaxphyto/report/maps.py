@@ -17,6 +17,7 @@ from jaxphyto.labelled.axes import find_position
 from jaxphyto.report import style
 
 _SIZE = (5.2, 2.6)
+_MOST_POINTS = 70_000  # more would only hide one another
 
 
 def can_map(field: xr.DataArray) -> bool:
@@ -108,5 +109,8 @@ def _draw(axes: Axes, field: xr.DataArray, **colours: Any) -> Any:
         return axes.pcolormesh(np.sort(longitude), np.sort(latitude), field, **colours)
     # Stations, or a curvilinear grid, whose cells a mesh would smear across the date line.
     values, x, y = (a.values[field.notnull()] for a in xr.broadcast(field, longitude, latitude))
+    if len(values) > _MOST_POINTS:
+        shown = np.sort(np.random.default_rng(0).choice(len(values), _MOST_POINTS, replace=False))
+        values, x, y = values[shown], x[shown], y[shown]
     size = np.clip(0.7 * np.prod(axes.bbox.size) / len(values), 1, 30)
     return axes.scatter(x, y, size, values, marker="s", linewidths=0, **colours)

@@ -81,6 +81,11 @@ def page(
         sections.append(Section("Maps", "The mean at each place.", maps.field_maps(fields, target)))
         if result.limiting is not None and isinstance(form := result.model.form, Form):
             caption = "The nutrient whose limitation term is most often the smallest at each place."
+            wanted = result.constants.parameter.isin([f"k_{name}" for name in form.nutrients])
+            if not result.constants.identified[wanted].all():
+                caption += (
+                    " A nutrient's constant is not identified, so another map may fit as well."
+                )
             figure = maps.category_map(result.limiting, form.nutrients)
             sections.append(Section("Limiting nutrient", caption, figure))
     return Page(f"Growth constants of {target.name}", result.verdict, notes, sections)
