@@ -23,7 +23,7 @@ def rows(plan: Plan) -> Iterator[Row]:
 
         def capped(*arguments):
             ours = timed_command(folder, *arguments, again=False, cap=CAP)
-            return ours, (ours.peak or 0) < CAP / 1e9
+            return ours, ours.peak is not None and ours.peak < CAP / 1e9
 
         ours, within = capped("recover", "ocean.zarr", *LAW.split())
         error = np.abs(pd.read_csv(folder / "out/constants.csv").estimate[:4] / TRUTH - 1).max()
@@ -42,9 +42,9 @@ def rows(plan: Plan) -> Iterator[Row]:
         for model, format, file in (("law", "netcdf", "nc"), ("ensemble", "zarr", "zarr")):
             ours, within = capped("predict", model, "ocean.zarr", "--format", format)
             data = jaxphyto.read(folder / "ocean.zarr").isel(sample)
-            expected = jaxphyto.predict(jaxphyto.load(folder / model), data).to_array()
+            expected = jaxphyto.predict(jaxphyto.load(folder / model), data).to_dataarray()
             with jaxphyto.read(folder / f"out/predictions.{file}") as written:
-                found = written[list(expected["variable"].values)].isel(sample).to_array()
+                found = written[list(expected["variable"].values)].isel(sample).to_dataarray()
                 same = np.array_equal(found, expected, equal_nan=True)
             check = f"{expected[0].size:,} cells equal those predicted in memory"
             yield Row(

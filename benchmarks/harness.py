@@ -93,7 +93,8 @@ def timed_command(folder: Path, *arguments: Any, again: bool = True, cap: int = 
     line = [sys.executable, "-c", _COMMAND.format(cap=cap), *map(str, arguments)]
     line += ["--out", "out", "--overwrite"] * (arguments[0] != "inspect")
     with TemporaryDirectory() as empty:
-        env = os.environ | {"JAX_COMPILATION_CACHE_DIR": empty, "PYTHONPATH": str(ROOT)}
+        env = os.environ | {"XDG_CACHE_HOME": empty, "PYTHONPATH": str(ROOT)}
+        env |= {} if sys.platform == "linux" else {"JAX_COMPILATION_CACHE_DIR": empty}
         options = {
             "cwd": folder,
             "env": env,

@@ -92,7 +92,7 @@ def test_a_global_fit_and_its_predictions_in_float32(in_both, small_ocean, rng, 
 
     def fit():
         result = jaxphyto.recover(data, "biomass", ["po4", "fe"], "irr_mix", light_cycle=cycle)
-        means = jaxphyto.predict(result.model, data).mean().to_array()
+        means = jaxphyto.predict(result.model, data).mean().to_dataarray()
         return np.r_[result.constants[ENDS][:4].to_numpy().ravel(), means]
 
     np.testing.assert_allclose(*in_both(fit), rtol=1e-2)

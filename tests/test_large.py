@@ -25,7 +25,6 @@ LAW = "biomass", ["po4", "fe"], "irr_mix"
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(chunks, "BLOCK_CELLS", 300)
-    monkeypatch.setattr(streaming, "BLOCK_CELLS", 300)
     monkeypatch.setattr(sampling, "_HELD_WHOLE", 1000)
 
 
@@ -97,8 +96,8 @@ def test_a_preview_is_of_evenly_spaced_cells(year, diurnal, tmp_path, monkeypatc
 
 def test_a_cascade_streams_over_a_map(tmp_path, rng):
     depth = np.where(np.arange(40)[:, None] < 15, np.nan, rng.uniform(1, 60, (40, 30)))
-    profile = np.where(np.isnan(depth), None, "linear")
-    grid = xr.Dataset({"depth": (("y", "x"), depth), "profile": (("y", "x"), profile)})
+    profile = np.where(np.isnan(depth), "", "linear")
+    grid = xr.Dataset({"depth": (("z", "x"), depth), "profile": (("z", "x"), profile)})
     model = jaxphyto.load(SAVED / "cascade")
     expected, preview = (
         jaxphyto.predict(model, grid),
@@ -183,3 +182,41 @@ def test_a_killed_worker_changes_no_result(cluster, year, archive, diurnal, tmp_
     assert done.exit_code == 0, done.output
     assert len(blocks) > 40 and victim not in cluster.run(os.getpid).values()
     assert_same(xr.load_dataset(tmp_path / "out/predictions.zarr"), jaxphyto.predict(diurnal, year))
+
+
+AWKWARD = {
+    "points": lambda d: d.stack(obs=["y", "x", "time"]).reset_index("obs").drop_vars(["y", "x"]),
+    "a repeated time": lambda d: d.isel(time=[0, 1, 1, 2]),
+    "no longitude": lambda d: d.drop_vars("nav_lon").transpose(..., "time"),
+    "annual light": lambda d: d.assign(irr_mix=d.irr_mix.isel(time=0, drop=True)),
+    "low where negative": lambda d: d.assign(fe=d.fe.where(d.time != d.time[5], -1e-12)),
+}
+
+
+@pytest.mark.parametrize("shape", AWKWARD)
+def test_awkward_grids_stream_as_they_predict(year, diurnal, tmp_path, shape):
+    data = AWKWARD[shape](year)
+    assert_same(
+        jaxphyto.predict_to(tmp_path / "a.nc", diurnal, data), jaxphyto.predict(diurnal, data)
+    )
+
+
+def test_files_are_joined_by_their_dates_and_never_overlap(year, tmp_path):
+    nemo = year.rename_dims(time="counter").reset_index("time")
+    paths = [tmp_path / f"{name}.nc" for name in "abc"]
+    for path, steps in zip(paths, ([2, 3], [0, 1], [1, 2]), strict=True):
+        nemo.isel(counter=steps).assign_coords(counter=[0, 1]).to_netcdf(path)
+    joined = jaxphyto.read(*paths[:2])
+    np.testing.assert_equal(joined.fe.values, year.fe.values[:4])
+    joined.fe[0] = 0
+    assert joined.fe[0].max() == 0
+    with pytest.raises(InputError, match="would count twice"):
+        jaxphyto.read(*paths)
+
+
+def test_predict_pairs_names(year, tmp_path):
+    year.rename(fe="dfe").to_netcdf(tmp_path / "a.nc")
+    line = ["predict", SAVED / "ensemble", tmp_path / "a.nc", "--out", tmp_path / "out"]
+    assert CliRunner().invoke(app, [*map(str, line), "--same", "fe=dfe"]).exit_code == 0
+    expected = jaxphyto.predict(jaxphyto.load(SAVED / "ensemble"), year)
+    assert_same(xr.load_dataset(tmp_path / "out/predictions.nc"), expected)

@@ -13,7 +13,7 @@ from jaxphyto.cascade.request import Request, gaps_of, notes_on_gaps, requested
 from jaxphyto.cascade.stages import Choice, Search, chosen
 from jaxphyto.cascade.trees import Plan, Tree, held_out, predicted, with_importance
 from jaxphyto.cascade.uncertainty import Interval, unfamiliar
-from jaxphyto.core.errors import InputError, require_choice
+from jaxphyto.core.errors import InputError, NoRowsError, require_choice
 from jaxphyto.core.limits import require_within
 from jaxphyto.core.model import State
 from jaxphyto.core.notes import Counted
@@ -112,7 +112,7 @@ class CascadeForest:
         raw = np.column_stack([each.read(table, notes) for each in self._predictors])
         gaps = gaps_of(table, self._predictors, raw)
         if not (used := ~np.all(gaps, axis=0)).any():
-            raise InputError("No row has a value of any predictor: nothing to predict.")
+            raise NoRowsError("No row has a value of any predictor: nothing to predict.")
         notes += notes_on_gaps(self._predictors, gaps)
         x = filled(raw[used])
         reasons = unfamiliar(x, self._known, self._predictors, self._weights)

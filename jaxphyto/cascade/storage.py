@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.tree._tree import NODE_DTYPE
-from sklearn.tree._tree import Tree as Nodes
+from sklearn.tree import DecisionTreeRegressor
 
 from jaxphyto.cascade.trees import Tree
 
@@ -39,18 +38,21 @@ def from_arrays(arrays: dict[str, np.ndarray], levels: np.ndarray) -> list[Tree]
     if not (finite and shaped and (forks | ((left == -1) & (right == -1))).all()):
         raise ValueError("a tree is malformed")
 
-    nodes = np.zeros(len(left), NODE_DTYPE)
+    # How scikit-learn would rebuild a stump. Its versions differ in that, and in their nodes.
+    stump = DecisionTreeRegressor().fit(np.outer([0, 1], np.ones(len(levels))), [0, 1]).tree_
+    rebuild, arguments, usual = stump.__reduce__()
+    nodes = usual["nodes"][:1].repeat(len(left))
     nodes["left_child"], nodes["right_child"] = left, right
     nodes["feature"], nodes["threshold"] = arrays["feature"], arrays["threshold"]
     trees, values = [], arrays["value"].astype(float)[:, None, None]
     for end, count, means in zip(counts.cumsum(), counts, arrays["means"], strict=True):
-        own, built = slice(end - count, end), Nodes(len(levels), np.ones(1, np.intp), 1)
+        own, built = slice(end - count, end), rebuild(*arguments)
         state = {
             "max_depth": count,
             "node_count": count,
             "nodes": nodes[own],
             "values": values[own],
         }
-        built.__setstate__(state)
+        built.__setstate__(usual | state)
         trees.append(Tree(built, means[:-1].astype(np.float32)))
     return trees

@@ -1,6 +1,7 @@
 """The jaxphyto command."""
 
 import gc
+import os
 import sys
 from typing import Annotated
 
@@ -43,5 +44,9 @@ def main() -> None:
     prepare(sys.argv[1:])
     try:
         app(prog_name="jaxphyto")
+    except SystemExit as stop:
+        if stop.code in (130, 143):  # interrupted and tidied up: threads need not finish
+            os._exit(stop.code)
+        raise
     finally:
         gc.freeze()  # or Python would walk every object once more as it ends

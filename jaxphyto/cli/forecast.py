@@ -71,6 +71,7 @@ class Record:
             "KM2 DEGREES NAME NAME",
         ),
     ] = None
+    scheduler: options.Scheduler = None
     read: options.Reading
     seed: options.Seed = 0
 
@@ -118,7 +119,7 @@ def forecast(
     from jaxphyto.report.forecast import forecast_page
 
     forecaster, drivers = record.fitted()
-    result = forecaster.forecast(drivers, track_days)
+    result = forecaster.forecast(drivers, track_days, scheduler=record.scheduler)
     written = {
         "forecast.csv": result.submission(model_id, project_id, variable),
         "summary.csv": result.summary,
@@ -135,13 +136,12 @@ def hindcast(
     start: Annotated[str, option("The first issue date.", metavar="DATE")],
     end: Annotated[str, option("The last issue date.", metavar="DATE")],
     model_id: Annotated[str | None, option("The model's name in the results.")] = None,
-    scheduler: options.Scheduler = None,
 ) -> Outcome:
     """Forecast from each past day with what was known then, and score that against two nulls."""
     from jaxphyto.report.forecast import headline_scores, hindcast_page
 
     forecaster, drivers = record.fitted()
-    result = forecaster.hindcast(start, end, drivers, model_id, scheduler=scheduler)
+    result = forecaster.hindcast(start, end, drivers, model_id, scheduler=record.scheduler)
     written = {"hindcast.csv": result.table, "scores.csv": result.scores}
     return _outcome(hindcast_page(result), result, written, headline_scores(result))
 

@@ -35,6 +35,9 @@ MaxRows = Annotated[
     int | None, option("Of more rows, a random sample of this many is used.", _LARGE, "N")
 ]
 Scheduler = Annotated[str | None, option("Of a Dask cluster to work on.", _LARGE, "ADDRESS")]
+Same = Annotated[
+    list[str] | None, option("Two names of one variable. Repeat for more.", metavar="NAME=NAME")
+]
 Taxa = Annotated[
     list[str] | None, Option(help="A column of plankton density. Repeat for more.", metavar="NAME")
 ]
@@ -94,3 +97,10 @@ class Reading:
 
     def __call__(self, *files: Path) -> Any:
         return jaxphyto.read(*files, **asdict(self))
+
+
+def name_pair(text: str) -> tuple[str, str]:
+    one, _, other = text.partition("=")
+    if not (one and other):
+        raise InputError(f"--same takes NAME=NAME, such as ocn_sur_PO4=po4, not {text!r}.")
+    return one, other

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import warnings
+from importlib.metadata import version
 
 import platformdirs
 
@@ -18,8 +19,9 @@ def prepare(arguments: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so as to tidy up
     warnings.filterwarnings("ignore", "Glyph .* missing from")  # the box in the figure shows it
     gc.set_threshold(200_000)  # imports make many objects and little garbage
-    if not any(each.startswith("--scheduler") for each in arguments):
-        sys.modules.setdefault("dask", None)  # type: ignore[arg-type]  # or xarray imports it
+    eager = tuple(map(int, version("xarray").split(".")[:2])) <= (2026, 9)  # in importing Dask
+    if eager and not any(each.startswith("--scheduler") for each in arguments):
+        sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # others may share the GPU
     if folder := os.environ.get("JAX_COMPILATION_CACHE_DIR") or _private_cache():
         os.environ["JAX_COMPILATION_CACHE_DIR"] = folder

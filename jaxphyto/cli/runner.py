@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
 
+from jaxphyto import __version__
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.progress import progress
 from jaxphyto.io.folders import new_folder, write_marker
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from jaxphyto.report.page import Page
 
 _MARKER = "run.json"
-_LIBRARIES = ("jaxphyto", "jax", "numpy", "pandas", "xarray", "scikit-learn")
+_LIBRARIES = ("jax", "numpy", "pandas", "xarray", "scikit-learn")
 _PRINTED_ROWS = 24
 _MOST_HASHED = 4e9  # bytes. Reading all of an archive could take longer than the work
 
@@ -59,7 +60,7 @@ def run(
             record = {
                 "command": command,
                 "arguments": json.loads(json.dumps(arguments, default=str)),
-                "versions": {"python": platform.python_version()}
+                "versions": {"python": platform.python_version(), "jaxphyto": __version__}
                 | {name: version(name) for name in _LIBRARIES},
                 "inputs": [{"path": str(path), "sha256": _sha256(path)} for path in inputs],
                 "rows_used": outcome.rows_used,
@@ -95,7 +96,8 @@ def show(*lines: object, file: TextIO | None = None) -> None:
 
 def _write(outcome: Outcome, folder: Path) -> None:
     from jaxphyto.io.models import save
-    from jaxphyto.io.output import write_grid, write_table
+    from jaxphyto.io.output import write_table
+    from jaxphyto.io.storing import write_grid
 
     writers: dict[str, Callable] = {".csv": write_table, ".nc": write_grid, "": save}
     for name, content in outcome.files.items():

@@ -95,15 +95,18 @@ class Forecaster:
         self.drivers_ = list(dict.fromkeys(names + ([self.inflow.name] if self.inflow else [])))
         return self
 
-    def forecast(self, future: Data | None = None, track_days: int = 0) -> Forecast:
+    def forecast(
+        self, future: Data | None = None, track_days: int = 0, *, scheduler: Scheduler = None
+    ) -> Forecast:
         """From the last day of the record.
 
         Args:
             future: Forecasts of the drivers.
             track_days: How many days before that to hindcast, as a track record.
+            scheduler: As for `hindcast`.
         """
         today, issued = self._records.last_day, self._future(future)
-        found = self._findings(today, today, issued, None, None)
+        found = self._findings(today, today, issued, None, scheduler)
         if not (made := [each for each in found.values() if each.table is not None]):
             raise InputError(self._too_short)
         found = {n: f._replace(notes=f.notes or [self._too_short]) for n, f in found.items()}
@@ -113,7 +116,7 @@ class Forecaster:
             dated = issued if issued and issued.dated else None
             quick = copy(self)
             quick.sampler = "auto"  # NUTS on each of those days would take an hour
-            track = quick._hindcast(first, today, dated, None, None)
+            track = quick._hindcast(first, today, dated, None, scheduler)
         summary, members = _joined(found, "table"), np.vstack([each.members for each in made])
         return Forecast(summary, members, **self._extras(found, issued), track_record=track)
 
@@ -182,7 +185,7 @@ class Forecaster:
         if (table := _joined(found, "table")) is None:
             return None
         extras = self._extras(found, future)
-        if any("without a forecast" in note for note in extras["notes"]):
+        if any(each.skipped for each in found.values()):
             extras["notes"].append(self._rule)
         return Hindcast(table, scores(table), **extras)
 

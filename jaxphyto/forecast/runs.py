@@ -31,6 +31,7 @@ class Findings(NamedTuple):
     parameters: pd.DataFrame | None = None
     selection: pd.DataFrame | None = None
     members: Any = None
+    skipped: int = 0  # days without a forecast
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,9 @@ class Run:
         skipped = (self.last - self.first).days + 1 - len(days)
         said = [f"Days without a forecast: {skipped:,}."] if skipped else []
         if site is None or not len(days):
-            return Findings(said)
+            return Findings(said, skipped=skipped)
         with progress("Hindcasting", len(days)) as advance:
-            return Findings(said, *site.hindcast(days, model, advance))
+            return Findings(said, *site.hindcast(days, model, advance), skipped=skipped)
 
     def _site(self) -> Site | None:
         """None if the record is too short."""

@@ -1,60 +1,73 @@
 """The tied-weight autoencoder of Plonus et al. (2021)."""
 
 from functools import partial
+from typing import cast
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from flax import nnx
+from flax import linen
 from jaxtyping import Array, Float
 
+from jaxphyto.fitting.chunking import in_chunks
+
 WIDTH = 100
+Weights = dict[str, np.ndarray]
 
 
-class Autoencoder(nnx.Module):
+class Autoencoder(linen.Module):
     """Features to 100 units to 2, and back through the same weights."""
 
-    def __init__(self, features: int, rng: np.random.Generator, starts: int) -> None:
-        def glorot(*shape: int) -> nnx.Param:
-            limit = np.sqrt(6 / sum(shape))
-            return nnx.Param(rng.uniform(-limit, limit, (starts, *shape)).astype(np.float32))
-
-        def zeros(size: int) -> nnx.Param:
-            return nnx.Param(np.zeros((starts, size), np.float32))
-
-        self.outer, self.inner = glorot(features, WIDTH), glorot(WIDTH, 2)
-        self.hidden_bias, self.code_bias = zeros(WIDTH), zeros(2)
-        self.return_bias, self.output_bias = zeros(WIDTH), zeros(features)
-
-    def lean_on(self, components: Float[np.ndarray, "features 2"]) -> None:
-        """Start near these principal components, so that the starts find the same arrangement."""
-        inner = np.linalg.qr(self.inner[...])[0]
-        self.outer = nnx.Param((0.3 * self.outer[...] + components @ inner.mT).astype(np.float32))
-        self.inner = nnx.Param(inner)
-
-    def encode(self, cells: Float[Array, "cells features"]) -> Float[Array, "cells 2"]:
-        hidden = jnp.tanh(cells @ self.outer[...] + self.hidden_bias[...])
-        return hidden @ self.inner[...] + self.code_bias[...]
-
-    def __call__(self, cells: Float[Array, "cells features"]) -> Float[Array, "cells features"]:
-        hidden = jnp.tanh(self.encode(cells) @ self.inner[...].T + self.return_bias[...])
-        return hidden @ self.outer[...].T + self.output_bias[...]
+    @linen.compact
+    def __call__(
+        self, cells: Float[Array, "cells features"]
+    ) -> tuple[Float[Array, "cells 2"], Float[Array, "cells features"]]:
+        """The cells' codes, and the cells as restored from those."""
+        shapes = _shapes(cells.shape[1]).items()
+        own = {name: self.param(name, linen.initializers.zeros, shape) for name, shape in shapes}
+        hidden = jnp.tanh(cells @ own["outer"] + own["hidden_bias"])
+        codes = hidden @ own["inner"] + own["code_bias"]
+        hidden = jnp.tanh(codes @ own["inner"].T + own["return_bias"])
+        return codes, hidden @ own["outer"].T + own["output_bias"]
 
 
-def encoded(
-    weights: dict[str, np.ndarray], cells: np.ndarray
-) -> Float[np.ndarray, "starts cells 2"]:
+def applied(weights: Weights, cells: Array) -> tuple[Array, Array]:
+    codes, restored = Autoencoder().apply({"params": weights}, cells)
+    return codes, cast(Array, restored)
+
+
+def first_weights(
+    features: int, starts: int, rng: np.random.Generator, guide: np.ndarray | None = None
+) -> Weights:
+    """Glorot's, along a first axis of starts. Made in NumPy, which needs no compiling.
+
+    With a `guide` of two principal components they lean on those, so that the starts find the same
+    arrangement.
+    """
+    weights = {}
+    for name, shape in _shapes(features).items():
+        limit, all_starts = np.sqrt(6 / sum(shape)), (starts, *shape)
+        drawn = np.zeros(all_starts) if "bias" in name else rng.uniform(-limit, limit, all_starts)
+        weights[name] = drawn.astype(np.float32)
+    if guide is not None:
+        weights["inner"] = np.linalg.qr(weights["inner"])[0]
+        weights["outer"] = (0.3 * weights["outer"] + guide @ weights["inner"].mT).astype(np.float32)
+    return weights
+
+
+def encoded(weights: Weights, cells: np.ndarray) -> Float[np.ndarray, "starts cells 2"]:
     """In blocks of one shape, so that a cell's code does not depend on its company."""
-    graph, state = nnx.split(Autoencoder(cells.shape[1], np.random.default_rng(0), 1))
-    nnx.replace_by_pure_dict(state, weights)
-    blocks = np.resize(cells.astype(np.float32), (-(-len(cells) // 2048), 2048, cells.shape[1]))
-    return np.hstack([_encode(graph, state, block) for block in blocks])[:, : len(cells)].astype(
-        float
-    )
+    return in_chunks(partial(_encode, weights), cells.T.astype(np.float32), 2048).mT.astype(float)
 
 
-@partial(jax.jit, static_argnums=0)
-@partial(jax.vmap, in_axes=(None, 0, None))
-def _encode(graph: nnx.GraphDef, weights: nnx.State, cells: Array) -> Array:
+def _shapes(features: int) -> dict[str, tuple[int, ...]]:
+    biases = {"hidden": WIDTH, "code": 2, "return": WIDTH, "output": features}
+    matrices = {"outer": (features, WIDTH), "inner": (WIDTH, 2)}
+    return {**matrices, **{f"{name}_bias": (size,) for name, size in biases.items()}}
+
+
+@jax.jit
+@partial(jax.vmap, in_axes=(0, None))
+def _encode(weights: Weights, cells: Array) -> Array:
     with jax.default_matmul_precision("highest"):
-        return nnx.merge(graph, weights).encode(cells)
+        return applied(weights, cells.T)[0].T

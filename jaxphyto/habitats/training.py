@@ -8,14 +8,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from flax import nnx
 from jaxtyping import Array
 
 from jaxphyto.core.progress import progress
 from jaxphyto.core.workers import CORES, mapped
 from jaxphyto.fitting.devices import sharded
 from jaxphyto.fitting.splits import random_split
-from jaxphyto.habitats.autoencoder import Autoencoder
+from jaxphyto.habitats.autoencoder import Weights, applied, first_weights
 
 BATCH, EPOCHS, VALIDATION = 38, 15, 0.13
 _LOWEST_RATE, _HIGHEST_RATE = 5e-8, 5e-3
@@ -52,15 +51,12 @@ def trained(
     seed: int,
     guide: np.ndarray | None = None,
 ) -> Trained:
-    """An epoch is `batches` batches, or by default one pass. `guide` goes to `lean_on`."""
+    """An epoch is `batches` batches, or by default one pass. `guide` goes to `first_weights`."""
     rng, cells = np.random.default_rng(seed), cells.astype(np.float32)
     held = random_split(len(cells), VALIDATION, rng)
     training, validation = cells[~held], rng.permutation(cells[held])[:_MOST_VALIDATED]
     batches = batches or -(-len(training) // BATCH)
-    model = Autoencoder(cells.shape[1], rng, starts)
-    if guide is not None:
-        model.lean_on(guide)
-    graph, weights = nnx.split(model)
+    weights = first_weights(cells.shape[1], starts, rng, guide)
     rates = sawtooth(np.arange(EPOCHS * batches) / batches).reshape(EPOCHS, -1)
     # XLA runs a loop of small steps on one CPU core, so each core gets its share of the starts.
     one_cpu = jax.default_backend() == "cpu" and jax.local_device_count() == 1
@@ -71,41 +67,40 @@ def trained(
         for own_rates in rates.astype(np.float32):
             rows = np.resize(rng.permutation(len(training)), (batches, BATCH))
             data = training[rows], own_rates, validation, importance.astype(np.float32)
-            results = list(mapped(partial(_finished_epoch, graph, data), states))
+            results = list(mapped(partial(_finished_epoch, data), states))
             states = [state for state, _ in results]
             losses.append(np.hstack([own for _, own in results]))
             advance(1)
     arrays = jax.tree.map(lambda *own: np.concatenate(own), *(each[0] for each in states))
     training_losses, validation_losses = np.swapaxes(losses, 0, 1)
-    return Trained(nnx.to_pure_dict(arrays), training_losses, validation_losses, rates)
+    return Trained(arrays, training_losses, validation_losses, rates)
 
 
-def _first_moments(weights: nnx.State) -> optax.ScaleByAdamState:
+def _first_moments(weights: Weights) -> optax.ScaleByAdamState:
     """Made in NumPy, since every array that JAX made here would be compiled for."""
     shapes = jax.eval_shape(jax.vmap(optax.scale_by_adam().init), weights)
     return jax.tree.map(lambda each: np.zeros(each.shape, each.dtype), shapes)
 
 
-def _finished_epoch(graph: nnx.GraphDef, data: tuple, state: tuple) -> tuple[tuple, list]:
-    state, *losses = _epochs(graph, state, data)
+def _finished_epoch(data: tuple, state: tuple) -> tuple[tuple, list]:
+    state, *losses = _epochs(state, data)
     return state, jax.device_get(losses)
 
 
-@partial(jax.jit, static_argnums=0)
-def _epochs(graph: nnx.GraphDef, states: tuple, data: tuple) -> tuple[tuple, Array, Array]:
-    return sharded(jax.vmap(partial(_epoch, graph), (0, None, None, None, None)), states, *data)
+@jax.jit
+def _epochs(states: tuple, data: tuple) -> tuple[tuple, Array, Array]:
+    return sharded(jax.vmap(_epoch, (0, None, None, None, None)), states, *data)
 
 
 def _epoch(
-    graph: nnx.GraphDef,
     state: tuple,
     batches: Array,
     rates: Array,
     validation: Array,
     importance: Array,
 ) -> tuple[tuple, Array, Array]:
-    def error(weights: nnx.State, cells: Array) -> Array:
-        return loss(nnx.merge(graph, weights)(cells), cells, importance)
+    def error(weights: Weights, cells: Array) -> Array:
+        return loss(applied(weights, cells)[1], cells, importance)
 
     def step(state: tuple, row: tuple[Array, Array]) -> tuple[tuple, Array]:
         (weights, moments), (batch, rate) = state, row

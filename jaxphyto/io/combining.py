@@ -8,7 +8,8 @@ import xarray as xr
 
 from jaxphyto.core.errors import InputError
 from jaxphyto.io.series import lazily_joined
-from jaxphyto.labelled.axes import horizontal_axis, is_axis
+from jaxphyto.labelled import chunks
+from jaxphyto.labelled.axes import find_time, horizontal_axis, is_axis
 from jaxphyto.labelled.names import units_of
 from jaxphyto.labelled.values import flagged, valid_range
 
@@ -50,15 +51,20 @@ def _join_series(members: list[tuple[str, xr.Dataset]]) -> tuple[str, xr.Dataset
                 f"{', '.join(names)} hold {variable} in different units "
                 f"({', '.join(sorted(units))}). Convert them to the same units first."
             )
+    parts = _timed(parts)
     first = parts[0]
     along = [
-        d for d in first.indexes if not all(_same(first[d], p[d]) for p in parts if d in p.dims)
+        d for d in first.indexes if not all(d in p.dims and _same(first[d], p[d]) for p in parts)
     ]
-    large = [
-        n
-        for n, each in first.items()
-        if len(along) == 1 and along[0] in each.dims and each.ndim > 2
-    ]
+    if len(along) == 1 and all(along[0] in part.indexes for part in parts):
+        steps = first.indexes[along[0]].append([part.indexes[along[0]] for part in parts[1:]])
+        if all(part.indexes[along[0]].is_unique for part in parts) and not steps.is_unique:
+            raise InputError(
+                f"{along[0]} = {steps[steps.duplicated()][0]} is in more than one of "
+                f"{', '.join(names)}, and would count twice. Give files that do not overlap."
+            )
+    runs = (n for n, each in first.items() if len(along) == 1 and along[0] in each.dims)
+    large = [n for n in runs if sum(part[n].size for part in parts) > chunks.BLOCK_CELLS]
     try:
         joined = xr.combine_by_coords(
             [part.drop_vars(large) for part in parts],
@@ -71,7 +77,7 @@ def _join_series(members: list[tuple[str, xr.Dataset]]) -> tuple[str, xr.Dataset
     except ValueError as error:
         raise InputError(
             f"{', '.join(names)} hold the same variables, but are not successive parts of one "
-            f"grid ({str(error).splitlines()[0]}). Give one of them, or join them first."
+            "grid along one axis, such as time. Give one of them, or join them first."
         ) from error
     if large:
         ordered = sorted(
@@ -90,6 +96,15 @@ def _join_series(members: list[tuple[str, xr.Dataset]]) -> tuple[str, xr.Dataset
         if count := sum(flagged(part[name]) for part in parts):
             attrs["flagged"] = count
     return names[0], joined  # type: ignore[return-value]
+
+
+def _timed(parts: tuple[xr.Dataset, ...]) -> tuple[xr.Dataset, ...]:
+    """NEMO's axis of time only counts, from zero in each file, and has the dates beside it."""
+    times = [time for part in parts if (time := find_time(part)) is not None and time.ndim == 1]
+    if len(times) < len(parts) or not all(_same(times[0][t.dims[0]], t[t.dims[0]]) for t in times):
+        return parts
+    pairs = zip(parts, times, strict=True)
+    return tuple(part.assign_coords({time.dims[0]: time.values}) for part, time in pairs)
 
 
 def _on_shared_axes(data: xr.Dataset, other: xr.Dataset, name: str) -> xr.Dataset:

@@ -1,8 +1,7 @@
-"""Results as files."""
+"""Results for each row, in the form that the input had, and tables as CSV."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -51,40 +50,18 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def _as_text(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
-        return pa.array(column.to_numpy(), from_pandas=True).cast(pa.string())
-    codes, distinct = column.factorize()
+        values = column.to_numpy(column.dtype.newbyteorder("="))
+        text = pa.array(values, from_pandas=True).cast(pa.string())
+        whole = (np.abs(values) < 1e15) & (values == np.round(values))
+        if values.dtype.kind != "f" or not whole.any():
+            return text
+        digits = pa.array(np.where(whole, values, 0).astype(int)).cast(pa.string())
+        return pc.if_else(
+            whole, pc.binary_join_element_wise(digits, ".0", ""), text
+        )  # as pandas does
+    codes, distinct = (column.astype("string") if column.dtype == object else column).factorize()
     texts = list(distinct.astype(str))
     if column.dtype.kind == "O":
         texts = [_FORMULA.sub(r"\1'", text) for text in texts]
     quoted = ['"{}"'.format(t.replace('"', '""')) if re.search('[,"\r\n]', t) else t for t in texts]
     return pa.array(quoted, pa.string()).take(pa.array(codes, mask=codes < 0))
-
-
-def write_grid(grid: xr.Dataset, path: Path) -> None:
-    with netcdf_errors():
-        storable(grid).to_netcdf(path, engine="netcdf4")
-
-
-@contextmanager
-def netcdf_errors() -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:  # as netCDF reports a full disk
-        raise OSError(f"{error}; the disk may be full") from error
-
-
-def storable(grid: xr.Dataset) -> xr.Dataset:
-    """With names that netCDF and Zarr allow, and no links to variables that were left behind."""
-    names: dict[Hashable, str] = {}
-    for name in grid.variables:
-        allowed = re.sub(r"^\W|[\x00-\x1f\x7f\\]", "_", str(name).replace("/", "_per_"))[
-            :60
-        ].strip()
-        while allowed != name and allowed in (*grid.variables, *names.values()):
-            allowed += "_"
-        names[name] = allowed
-    grid = grid.rename({name: new for name, new in names.items() if new != name}).drop_encoding()
-    for variable in grid.variables.values():
-        stale = ("bounds", "climatology", "ancillary_variables", "valid_min", "valid_max")
-        variable.attrs = {key: own for key, own in variable.attrs.items() if key not in stale}
-    return grid

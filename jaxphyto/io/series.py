@@ -1,6 +1,7 @@
 """A variable that runs through several files, read only where it is needed."""
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,7 +12,9 @@ from xarray.core import indexing
 def lazily_joined(parts: Sequence[xr.Variable], dim: Hashable) -> xr.Variable:
     first = parts[0]
     series = _Series([part.transpose(*first.dims) for part in parts], first.dims.index(dim))
-    return xr.Variable(first.dims, indexing.LazilyIndexedArray(series), first.attrs, first.encoding)
+    lazy: Any = indexing.LazilyIndexedArray(series)
+    writable = indexing.MemoryCachedArray(indexing.CopyOnWriteArray(lazy))  # as xarray opens a file
+    return xr.Variable(first.dims, writable, first.attrs, first.encoding)
 
 
 class _Series(BackendArray):

@@ -28,3 +28,7 @@ def blocks_of(array: xr.DataArray) -> Iterator[Block]:
         for step, size in zip(block_shape(array).values(), array.shape, strict=True)
     ]
     return (dict(zip(array.dims, each, strict=True)) for each in product(*cuts))
+
+
+def is_large(array: xr.DataArray) -> bool:
+    return array.size > BLOCK_CELLS

@@ -25,6 +25,7 @@ from jaxphyto.labelled.values import (
 
 _FLAGGED = "Values of {name} that are flagged as bad were left out: {count}."
 _ZEROED = "Small negative values of {name} were set to zero: {count}."
+Extremes = dict[str, tuple[float, float]]  # of amounts: the least value and the 95th percentile
 _SMALL_NEGATIVE = 0.1  # of a variable's 95th percentile
 
 
@@ -34,7 +35,7 @@ class Columns:
     Args:
         keep: Axes of depth that stay whole.
         partial: Whether `data` is one block of a grid. It may then lack all values, and is no
-            guide to how far below zero an amount may go: `lowest` has those left to judge.
+            guide to how far below zero an amount may go: `extremes` has those left to judge.
     """
 
     def __init__(
@@ -46,7 +47,7 @@ class Columns:
     ) -> None:
         self._data, self._level, self._keep, self._partial = data, level, keep, partial
         self.notes: list[str] = []
-        self.lowest: dict[str, float] = {}
+        self.extremes: Extremes = {}
         self.chose_level = False
 
     def unread(self, wanted: Variable) -> tuple[xr.DataArray, xr.Dataset]:
@@ -81,7 +82,9 @@ class Columns:
         if wanted.light:
             array = self._seen_light(array, wanted.light)
         array = self._converted(array, units, wanted)
-        if wanted.derived and (array.max() > 24.01 or (array.max() <= 1 and not units)):
+        if wanted.derived and (
+            array.max() > 24.01 or (array.max() <= 1 and not (units or self._partial))
+        ):
             raise InputError(f"{wanted.name} does not look like hours. Give it in hours.")
         if wanted.nonnegative:
             array = self._without_negatives(array, wanted)
@@ -103,7 +106,7 @@ class Columns:
             self._note(f"{wanted.name} states no units, and was taken to be in {wanted.units}.")
         elif units and not wanted.units and wanted.percentiles and not wanted.derived:
             self._note(
-                f"{wanted.name} is in {units}, but the model's stated no units to convert to."
+                f"{wanted.name} is in {units}, but the model was fitted without units for it."
             )
         return array
 
@@ -120,37 +123,37 @@ class Columns:
                 if level and (dim not in array.coords or abs(level) > 1.1 * depths.max()):
                     raise InputError(f"The axis {dim} has no depths that reach {level:g}.")
                 index = int(np.abs(depths - abs(level or 0)).argmin())
-                depth = f"{array[dim].values[index]:g} {units_of(array[dim])}".strip()
+                depth = f"{array[dim].values[index]:g} {units_of(array[dim])}".removesuffix(
+                    str(dim)
+                ).strip()
                 self._note(f"Only the level at {dim} = {depth} was used.")
                 levels[dim], self.chose_level = index, True
         return levels
 
     def _without_negatives(self, array: xr.DataArray, wanted: Variable) -> xr.DataArray:
         """Small negative amounts are noise around zero. Larger ones are a mistake."""
-        if not (count := int((array.values < 0).sum())):
-            return array
-        lowest = float(np.nanmin(array.values))
-        if self._partial and not wanted.percentiles:
-            self.lowest[wanted.name] = lowest
-        else:
-            high = max(0, np.nanpercentile(array.values, 95), *wanted.percentiles[95:96])
-            row = f" in row {np.nanargmin(array.values) + 1} of the data" * (array.ndim == 1)
-            require_small_negatives(wanted.name, lowest, high, row)
+        values, known = array.values, wanted.percentiles[95:96]
+        count = int((values < 0).sum())
+        if self._partial and len(present := values[~np.isnan(values)]):
+            high = np.percentile(present[:: 1 + len(present) // 10_000], 95)
+            self.extremes[wanted.name] = present.min(), max(0, high, *known)
+        elif count:
+            high = max(0, np.nanpercentile(values, 95), *known)
+            row = f" in row {np.nanargmin(values) + 1} of the data" * (array.ndim == 1)
+            require_small_negatives(wanted.name, np.nanmin(values), high, row)
         self._note(Counted(_ZEROED, count, name=wanted.name))
-        return array.clip(min=0)
+        return array.clip(min=0) if count else array
 
     def _seen_light(self, array: xr.DataArray, light: Light) -> xr.DataArray:
         if not (light.shortwave or light.mixed_layer_depth):
             return array
-        from jaxphyto.fitting.devices import elementwise
+        from jaxphyto.fitting.chunking import elementwise
         from jaxphyto.growth.light import VISIBLE_FRACTION, mixed_layer_light
 
         if light.shortwave:
             array = VISIBLE_FRACTION * array
         if name := light.mixed_layer_depth:
             _, depth = self.take(Variable(name, "m", nonnegative=True))
-            if name in self.lowest:
-                require_small_negatives(name, self.lowest.pop(name), np.nanpercentile(depth, 95))
             array, depth = on_one_grid({light.name: array, name: depth})
             mean = elementwise(mixed_layer_light, array.values, depth.values, light.attenuation)
             array = array.copy(deep=False, data=mean)

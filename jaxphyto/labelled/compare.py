@@ -90,7 +90,8 @@ def compare(
     keys = [key for key in first if all(key in own for own in inputs.values())]
     if not (varied := [key for key in keys if not first[key].derived]):
         listed = "; ".join(
-            f"{n} has {', '.join(v.name for v in own.values())}" for n, own in inputs.items()
+            f"{n} has {', '.join(v.name for v in own.values() if not v.derived)}"
+            for n, own in inputs.items()
         )
         raise InputError(
             f"The models share no predictor: {listed}. Say which are the same, as --same PO4=po4."

@@ -1,7 +1,6 @@
 """What the calendar says about light: the length of the day, and the trend within a time step."""
 
 import re
-from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ import xarray as xr
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.axes import find_axis, find_like, find_position, find_time
-from jaxphyto.labelled.chunks import Block
 from jaxphyto.labelled.names import units_of
 
 DAY_LENGTH = Variable("day_length", "h", nonnegative=True, derived=True)
@@ -65,19 +63,25 @@ def calendar_of(data: xr.Dataset) -> Calendar:
     raise InputError("The data has no dates, no day of the year and no month from 1 to 12.")
 
 
-def day_lengths(data: xr.Dataset) -> xr.DataArray:
-    """The data's own `day_length`, or the mean hours of daylight over each time step."""
+def sources_of_day_length(data: xr.Dataset) -> list[xr.DataArray]:
+    """The data's own `day_length`, or else its seasons and its latitude."""
     if (given := find_like(data, DAY_LENGTH.name)) is not None:
-        return given
+        return [given]
     if (latitude := find_axis(data, "latitude", set(data.dims), scalar=True)) is None:
         raise InputError("The data has no latitude: add a variable lat, or day_length in hours.")
     if np.abs(latitude).max() > 90:
         raise InputError(f"The latitude {latitude.name} is not in degrees from -90 to 90.")
-    from jaxphyto.fitting.devices import elementwise
+    return [calendar_of(data).season, latitude]
+
+
+def day_lengths(data: xr.Dataset) -> xr.DataArray:
+    """The mean hours of daylight over each time step."""
+    if len(sources := sources_of_day_length(data)) == 1:
+        return sources[0]
+    from jaxphyto.fitting.chunking import elementwise
     from jaxphyto.growth.sunlight import day_length
 
-    _, season, step = calendar_of(data)
-    season, latitude = xr.broadcast(season, latitude)
+    (season, latitude), step = xr.broadcast(*sources), calendar_of(data).step
     offsets = np.linspace(-0.4, 0.4, 5) * np.nan_to_num(step)
     hours = elementwise(
         day_length, latitude.values[..., None], 365 * season.values[..., None] + offsets
@@ -94,18 +98,14 @@ def light_trends(data: xr.Dataset, light: xr.DataArray) -> xr.DataArray:
         days, _, step = calendar_of(data)
     except InputError:
         return xr.zeros_like(light)
-    places = find_position(data, light.dims)
-    across = {dim for axis in places for dim in axis.dims}
-    if (
-        days.ndim == 1
-        and set(light.dims) - across == {*days.dims}
-        and pd.Index(days.values).is_unique
-    ):
+    if days.ndim and not set(days.dims) & set(light.dims):
+        return xr.zeros_like(light)
+    if has_own_time_axis(data, days, light):
         order, axis = days.values.argsort(), light.get_axis_num(days.dims[0])
         means = np.moveaxis(light.values, axis, 0)[order]
         gaps = np.diff(days.values[order]).reshape(-1, *[1] * (light.ndim - 1)) / step
         return light.copy(data=np.moveaxis(_of_ramps(means, gaps)[order.argsort()], 0, axis))
-    light, *keys = xr.broadcast(light, *places, days)
+    light, *keys = xr.broadcast(light, *find_position(data, light.dims), days)
     keys = [xr.zeros_like(light), *keys]  # so that data without places has one
     grouped = pd.Series(light.values.ravel()).groupby(
         [k.values.ravel() for k in keys], dropna=False
@@ -114,6 +114,27 @@ def light_trends(data: xr.Dataset, light: xr.DataArray) -> xr.DataArray:
     *place, when = (means.index.get_level_values(n).to_numpy(float) for n in range(len(keys)))
     gaps = np.where((np.diff(place) == 0).all(axis=0), np.diff(when) / step, np.nan)
     return light.copy(data=_of_ramps(means.to_numpy(), gaps)[grouped.ngroup()].reshape(light.shape))
+
+
+def has_own_time_axis(data: xr.Dataset, days: xr.DataArray, array: xr.DataArray) -> bool:
+    """Whether distinct times run along an axis of `array` that its positions do not."""
+    across = {dim for axis in find_position(data, array.dims) for dim in axis.dims}
+    own = days.ndim == 1 and days.dims[0] in set(array.dims) - across
+    return own and pd.Index(days.values).is_unique
+
+
+def notes_on_trends(data: xr.Dataset) -> list[str]:
+    try:
+        days, _, step = calendar_of(data)
+    except InputError:
+        return []
+    gaps = np.diff(np.unique(days.values))
+    if len(gaps) and not (gaps >= 1.5 * step).any():
+        return []
+    return [
+        "The light's trend within a time step comes from the steps on either side. Some are "
+        "missing, which changes the values next to them."
+    ]
 
 
 def _of_ramps(means: np.ndarray, gaps: np.ndarray) -> np.ndarray:
@@ -134,21 +155,6 @@ def with_calendar(data: xr.Dataset) -> xr.Dataset:
         return data
     whole = xr.Variable(days.dims, days.values, {"step": step})
     return data.assign({_DAYS: whole, _SEASON: (season.dims, season.values)})
-
-
-def with_neighbours(data: xr.Dataset, block: Block) -> dict[Hashable, np.ndarray]:
-    """The block's time steps and those next to them, in data that is `with_calendar`."""
-    if _DAYS not in data or (days := data[_DAYS]).ndim != 1 or days.dims[0] not in block:
-        return {}
-    order = days.values.argsort()
-    ranks = order.argsort()[block[days.dims[0]]] + np.array([[-1], [0], [1]])
-    return {days.dims[0]: np.unique(order[ranks.clip(0, len(order) - 1)])}
-
-
-def with_trends(block: xr.Dataset, around: xr.Dataset, trends: xr.DataArray) -> xr.Dataset:
-    """Given the `trends` of the block and its neighbours."""
-    own = {around[_DAYS].dims[0]: np.isin(around[_DAYS], block[_DAYS])}
-    return block.assign({GIVEN_TREND: trends.variable.isel(own, missing_dims="ignore")})
 
 
 def _from_dates(data: xr.Dataset, time: xr.DataArray) -> Calendar:

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from jaxphyto.core.errors import InputError
+from jaxphyto.core.errors import InputError, NoRowsError
 from jaxphyto.core.model import Model, require_model
 from jaxphyto.core.notes import Counted, summed
 from jaxphyto.core.workers import Scheduler, mapped
 from jaxphyto.labelled.chunks import Block
+from jaxphyto.labelled.columns import Extremes
 from jaxphyto.labelled.lookup import find
 from jaxphyto.labelled.names import units_of
-from jaxphyto.labelled.parts import THREADS, Part, parts_of
+from jaxphyto.labelled.parts import THREADS, Part, parts_of, require_small_negatives_in
 from jaxphyto.labelled.samples import Samples, grid_of, take_samples
 from jaxphyto.labelled.tables import Data, as_table, table_sizes
-from jaxphyto.labelled.values import loaded
 
 _EXTRAPOLATED = (
     "{name} in {count} of {total} rows. Those are extrapolations."  # `name` tells of the range
@@ -31,6 +31,7 @@ class Predicted(NamedTuple):
     arrays: dict[str, xr.DataArray]
     used: int
     notes: list[str]
+    extremes: Extremes | None = None
 
 
 @overload
@@ -69,9 +70,20 @@ def predicted_blocks(
     _check(model, level)
     if not hasattr(model, "inputs"):
         raise InputError("A model of habitats needs whole transects. Use predict.")
-    grid, notes = grid_of(data, model.inputs, level)
-    parts = parts_of(data, grid, model.inputs)
-    return grid, notes, mapped(partial(_of_part, model, level), parts, scheduler, THREADS)
+    if hasattr(model, "predict_table"):
+        data, notes = _on_own_axes(model, data), list[str]()
+        grid = _empty_grid(data)
+    else:
+        grid, notes = grid_of(data, model.inputs, level)
+
+    def blocks() -> Iterator[tuple[Block, Predicted]]:
+        parts, extremes = parts_of(data, grid, model.inputs, level), []
+        for block, found in mapped(partial(_of_part, model, level), parts, scheduler, THREADS):
+            extremes.append(found.extremes or {})
+            yield block, found
+        require_small_negatives_in(extremes)
+
+    return grid, notes, blocks()
 
 
 def summary_of(used: int, size: int, notes: list[str]) -> dict[str, Any]:
@@ -91,41 +103,54 @@ def _check(model: Any, level: float | None) -> None:
 def _of_part(model: Any, level: float | None, part: Part) -> tuple[Block, Predicted]:
     if not hasattr(model, "predict_table"):
         found = _of_samples(model, part.samples(model.inputs, level))
-    elif any(pd.notna(loaded(find(part.data, each.name))).any() for each in model.inputs):
-        found = _of_table(model, part.data)
     else:
-        found = Predicted({}, 0, [])
+        try:
+            found = _of_table(model, part.data)
+        except NoRowsError:
+            found = Predicted({}, 0, [])
     arrays = {name: array.drop_vars(array.coords) for name, array in found.arrays.items()}
     return part.block, found._replace(arrays=arrays)
 
 
 def _of_samples(model: Model, samples: Samples) -> Predicted:
     if not len(samples):
-        return Predicted({}, 0, samples.notes)
+        return Predicted({}, 0, samples.notes, samples.extremes)
     outputs = model.predict_rows(samples.columns)
     used = int(np.isfinite(next(iter(outputs.values()))).sum())
     unfitted = Counted(
         "Rows in groups that were not fitted have no value: {count}.", len(samples) - used
     )
     arrays = {variable.name: samples.shaped(rows, variable) for variable, rows in outputs.items()}
-    return Predicted(arrays, used, [*samples.notes, *_extrapolations(samples), unfitted])
+    return Predicted(
+        arrays, used, [*samples.notes, *_extrapolations(samples), unfitted], samples.extremes
+    )
 
 
 def _of_table(model: Any, data: xr.Dataset) -> Predicted:
     """For a model that takes a table. One that goes row by row can take any grid."""
-    if inputs := getattr(model, "inputs", ()):
-        own = {dim for each in inputs for dim in find(data, each.name).dims}
-        data = data.drop_dims(set(data.dims) - own)
-    rows, sizes = model.predict_table(as_table(data, any_grid=bool(inputs))), table_sizes(data)
-    coords = {name: each for name, each in data.coords.items() if set(each.dims) <= set(sizes)}
+    row_by_row = hasattr(model, "inputs")
+    data = _on_own_axes(model, data) if row_by_row else data
+    rows, grid = model.predict_table(as_table(data, any_grid=row_by_row)), _empty_grid(data)
     units, arrays = rows.attrs.get("units", {}), {}
     for name, column in rows.items():
-        values = column.to_numpy(float, na_value=np.nan).reshape(tuple(sizes.values()))
+        values = column.to_numpy(float, na_value=np.nan).reshape(grid.shape)
         about = {"units": units[name]} if units.get(name) else {}
         if column.dtype.kind == "b":
             about = {"flag_values": [0.0, 1.0], "flag_meanings": "False True"}
-        arrays[name] = xr.DataArray(values, coords, tuple(sizes), name, about)
+        arrays[name] = xr.DataArray(values, grid.coords, grid.dims, name, about)
     return Predicted(arrays, rows.attrs["rows_used"], rows.attrs["notes"])
+
+
+def _on_own_axes(model: Any, data: xr.Dataset) -> xr.Dataset:
+    own = {dim for each in model.inputs for dim in find(data, each.name).dims}
+    return data.drop_dims(set(data.dims) - own)
+
+
+def _empty_grid(data: xr.Dataset) -> xr.DataArray:
+    """In the shape of `as_table`'s rows. It takes no memory."""
+    sizes = table_sizes(data)
+    coords = {name: each for name, each in data.coords.items() if set(each.dims) <= set(sizes)}
+    return xr.DataArray(np.broadcast_to(np.nan, tuple(sizes.values())), coords, tuple(sizes))
 
 
 def _extrapolations(samples: Samples) -> Iterator[str]:

@@ -11,7 +11,8 @@ from jaxphyto.core.errors import InputError
 from jaxphyto.core.notes import Counted, summed
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.axes import find_like, find_position, is_axis
-from jaxphyto.labelled.columns import Columns, on_one_grid, widest_of
+from jaxphyto.labelled.columns import Columns, Extremes, on_one_grid, widest_of
+from jaxphyto.labelled.daylight import notes_on_trends
 from jaxphyto.labelled.lookup import find, find_each
 from jaxphyto.labelled.tables import Data, as_dataset, notes_on_origin
 
@@ -29,7 +30,7 @@ class Samples:
         positions: Their latitude and longitude in degrees, if the data has them.
         notes: What was dropped or changed on the way.
         dropped: The number of cells with gaps.
-        lowest: See `Columns`.
+        extremes: See `Columns`.
     """
 
     columns: dict[str, np.ndarray]
@@ -38,7 +39,7 @@ class Samples:
     positions: np.ndarray | None
     notes: list[str]
     dropped: int
-    lowest: dict[str, float] = field(default_factory=dict)
+    extremes: Extremes = field(default_factory=dict)
 
     def __len__(self) -> int:
         return int(self.used.values.sum())
@@ -87,17 +88,19 @@ def grid_of(
     """The variable whose cells will be the rows, still unread, and notes on the data as a whole."""
     given = [each for each in wanted if not each.derived]
     find_each(data, [each.name for each in given])
-    columns = Columns(data, level, _labels(data, wanted))
+    columns = Columns(data, level, labels_in(data, wanted))
     depths = [each.light.mixed_layer_depth for each in given if each.light]
     taken = [
         (each, columns.unread(each)[0]) for each in (*given, *map(Variable, filter(None, depths)))
     ]
     if level is not None and not columns.chose_level:
         raise InputError(
-            "A level was given, but there is no depth axis. In a table, group by depth."
+            "A level was given, but there is no depth axis, or each depth is a group. Leave it out."
         )
     notes = [*notes_on_origin(data), *columns.notes, *_notes_on_single_steps(taken)]
     notes += [f"Light is {each.meaning}." for each in given if each.light]
+    if any(each.derived and each.light for each in wanted):
+        notes += notes_on_trends(data)
     return widest_of({variable.name: array for variable, array in taken}), notes
 
 
@@ -110,7 +113,7 @@ def take_samples(
     """
     data = as_dataset(data)
     notes = [] if partial else grid_of(data, wanted, level)[1]
-    columns = Columns(data, level, _labels(data, wanted), partial)
+    columns = Columns(data, level, labels_in(data, wanted), partial)
     taken = [columns.take(variable) for variable in wanted]
     arrays = on_one_grid({variable.name: array for variable, array in taken})
     cells = {variable.name: array.values for variable, array in zip(wanted, arrays, strict=True)}
@@ -135,7 +138,7 @@ def take_samples(
         positions,
         notes if partial else summed(notes),
         dropped,
-        columns.lowest,
+        columns.extremes,
     )
 
 
@@ -144,7 +147,7 @@ def positions_of(degrees: np.ndarray) -> np.ndarray | None:
     return np.nan_to_num(degrees) if np.isfinite(degrees).all(axis=1).any() else None
 
 
-def _labels(data: xr.Dataset, wanted: Sequence[Variable]) -> set[Hashable]:
+def labels_in(data: xr.Dataset, wanted: Sequence[Variable]) -> set[Hashable]:
     return {find(data, each.name).name for each in wanted if each.label}
 
 

@@ -15,8 +15,7 @@ from jaxphyto.core.progress import progress
 from jaxphyto.core.variables import Variable
 from jaxphyto.core.workers import Scheduler, mapped
 from jaxphyto.labelled.axes import find_position
-from jaxphyto.labelled.columns import require_small_negatives
-from jaxphyto.labelled.parts import THREADS, Part, parts_of
+from jaxphyto.labelled.parts import THREADS, Part, parts_of, require_small_negatives_in
 from jaxphyto.labelled.samples import Samples, grid_of, positions_of, take_samples
 from jaxphyto.labelled.tables import ROW, Data, as_dataset
 
@@ -56,7 +55,7 @@ class Sampling(NamedTuple):
 
     def _thinned(self, samples: Samples) -> Samples:
         cells = np.flatnonzero(samples.used.values)
-        rows = self._chosen(samples.in_order().argsort() if samples.used.ndim == 1 else cells)
+        rows = self._chosen(samples.in_order().argsort() if samples.used.dims == (ROW,) else cells)
         used = np.zeros(samples.used.shape, bool)
         used.flat[cells[rows]] = True
         return replace(
@@ -75,19 +74,18 @@ class Sampling(NamedTuple):
         notes: list[str],
     ) -> Samples:
         take, held = partial(self._of_part, wanted, level, dict(grid.sizes)), list[Drawn]()
-        lowest, dropped = dict[str, float](), 0
+        extremes, dropped = [], 0
         with progress("Sampling the grid", grid.size) as advance:
-            parts = parts_of(data, grid, wanted)
+            parts = parts_of(data, grid, wanted, level)
             for size, about, drawn in mapped(take, parts, self.scheduler, THREADS):
                 held.append(drawn)
                 if sum(len(each.cells) for each in held) > 2 * self.rows:
                     held = [self._merged(held)]
                 notes, dropped = notes + about.notes, dropped + about.dropped
-                lowest |= {n: min(low, lowest.get(n, 0)) for n, low in about.lowest.items()}
+                extremes.append(about.extremes)
                 advance(size)
         cells, columns, places = self._merged(held)
-        for name in lowest.keys() & columns.keys() if len(cells) else ():
-            require_small_negatives(name, lowest[name], np.percentile(columns[name], 95))
+        require_small_negatives_in(extremes)
 
         indices = dict(zip(grid.dims, np.unravel_index(cells, grid.shape), strict=True))
         axes = {dim: grid[dim].variable[indices[dim]] for dim in grid.indexes if dim in indices}

@@ -11,7 +11,12 @@ import xarray as xr
 from jaxphyto.core.errors import AmbiguousError, InputError, require_choice
 from jaxphyto.core.variables import Variable
 from jaxphyto.labelled.axes import find_like, find_position
-from jaxphyto.labelled.daylight import DAY_LENGTH, LIGHT_TREND, calendar_of, day_lengths
+from jaxphyto.labelled.daylight import (
+    DAY_LENGTH,
+    LIGHT_TREND,
+    calendar_of,
+    sources_of_day_length,
+)
 from jaxphyto.labelled.samples import Samples, grid_of
 from jaxphyto.labelled.sampling import Sampling
 
@@ -43,11 +48,15 @@ def light_cycles(
         return Cycles(plain(), ("steady",), False)
     try:
         step, note = _step_of(data)
-        hours = day_lengths(data)
+        hours = sources_of_day_length(data)
         if not (obstacle := _obstacle(hours, grid_of(data, wanted, level)[0], step, asked)):
             trend = [] if step < 1.5 else [replace(LIGHT_TREND, light=light, level=level)]
             dated = sampling.take(data, [*wanted, DAY_LENGTH, *trend], level)
-            if asked == "diurnal" or hours.notnull().all() or 2 * len(dated) >= len(plain()):
+            if (
+                asked == "diurnal"
+                or all(each.notnull().all() for each in hours)
+                or 2 * len(dated) >= len(plain())
+            ):
                 dated.notes.append(note)
                 names = ("steady", "diurnal") if asked == "auto" else (asked,)
                 return Cycles(dated, names, bool(trend))
@@ -82,9 +91,9 @@ def _step_of(data: xr.Dataset) -> tuple[float, str]:
     )
 
 
-def _obstacle(hours: xr.DataArray, grid: xr.DataArray, step: float, asked: str) -> str:
+def _obstacle(hours: list[xr.DataArray], grid: xr.DataArray, step: float, asked: str) -> str:
     """Why the daily cycle cannot be fitted or, unless the user insisted, should not be."""
-    if any(size > 1 and dim not in grid.dims for dim, size in hours.sizes.items()):
+    if any(size > 1 and dim not in grid.dims for each in hours for dim, size in each.sizes.items()):
         return "The variables do not run along the data's latitude and time."
     if asked == "diurnal" or 0.9 <= step <= 32:
         return ""

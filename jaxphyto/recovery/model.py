@@ -14,7 +14,8 @@ from jaxtyping import Array
 from jaxphyto.core.errors import InputError
 from jaxphyto.core.model import State
 from jaxphyto.core.variables import Variable
-from jaxphyto.fitting.devices import full_precision, in_chunks
+from jaxphyto.fitting.chunking import in_chunks
+from jaxphyto.fitting.devices import full_precision
 from jaxphyto.recovery.forms import FORMS, Form, law_of
 from jaxphyto.recovery.law import Law, Values
 

@@ -98,7 +98,8 @@ def recover(
         listed(free),
     )
     by, wanted = listed(by), [Variable(target), *request.drivers()]
-    sampling = Sampling(max_rows or (20_000_000 if by else 500_000), seed, scheduler)
+    usual = 20_000_000 if by else 500_000
+    sampling = Sampling(usual if max_rows is None else max_rows, seed, scheduler)
     samples, cycles, cloudy = light_cycles(
         as_dataset(data), [*wanted, *group_variables(by)], level, light_cycle, sampling
     )
@@ -117,6 +118,8 @@ def recover(
     count = len(fullest.constants) - len(fixed)
     varying = [each.name for each in wanted if each.name != temperature]
     samples.require(count + 1, f"fitting {count} constants", varying)
+    if by and any("--max-rows" in note for note in samples.notes):
+        samples.notes.append("The sample leaves groups short of rows, and may lack small ones.")
     groups = split_groups(samples, by, count + 1, varying)
 
     laws = [law_of(form) for cycle in cycles for form in forms[cycle]]

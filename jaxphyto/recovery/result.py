@@ -106,6 +106,7 @@ class Recovery:
             shares = ", ".join(
                 f"{word} in {counts[word]:,}" for word in _VERDICTS if word in counts
             )
+            shares += f", and {counts['not fitted']:,} have none" if "not fitted" in counts else ""
             words = f"Of {len(self.fit):,} groups, the fit is {shares}; "
             words += f"the median R2 is {fit.r2.median():.3f}."
         if unknown := int((~self.constants.identified).sum()):

@@ -21,7 +21,7 @@ def page(model: CascadeForest) -> Page:
         Section(
             "Scores",
             "upstream says what a model knew of the earlier stages. R2 is 0 for the held-out mean, "
-            "and below 0 for worse. tuning_r2 is the search's best score, and so a little high.",
+            "and below 0 for worse. tuning_r2 is the search's best score, on other rows.",
             metrics,
         ),
         Section(

@@ -45,6 +45,8 @@ def fans(forecast: Forecast, sites: list[str]) -> Figure:
 def series(panels: Mapping[str, pd.DataFrame], target: Variable) -> Figure:
     """Forecasts at one horizon in each panel, against what was then observed."""
     figure, axes = style.panels(len(panels), 1, (8.5, 1.9))
+    dates = pd.concat([rows.date for rows in panels.values()])
+    period = dates.min() - pd.Timedelta(days=2), dates.max() + pd.Timedelta(days=2)
     for each, (name, rows) in zip(axes, panels.items(), strict=True):
         rows = rows.set_index("date").asfreq("D")
         each.fill_between(
@@ -54,6 +56,7 @@ def series(panels: Mapping[str, pd.DataFrame], target: Variable) -> Figure:
         each.plot(rows.index, rows.observed, "k.", markersize=2, label="observed")
         top = 1.5 * rows[["observed", "median"]].max().max()
         each.set(ylabel=style.label(target), ylim=(0, min(top, each.get_ylim()[1]) or 1))
+        each.set_xlim(*period)
         _dated(each)
         style.title(each, name)
     style.legend(figure, axes[0])

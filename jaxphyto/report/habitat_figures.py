@@ -1,5 +1,6 @@
 """Figures of habitats: in the water, in the encoder's plane, and among the plankton."""
 
+import re
 from typing import Any
 
 import cmocean
@@ -22,7 +23,12 @@ from jaxphyto.report import style
 
 MOST_PANELS = 12
 _COLOURS = ListedColormap([*style.PALETTE[:7], *colormaps["tab20b"](np.arange(0, 52, 4) % 19)])
-_FIELD_COLOURS = {"temp": "thermal", "sal": "haline", "chl": "algae", "fluo": "algae", "ox": "ice"}
+_FIELD_COLOURS = {
+    "te?mp|t0[69]": "thermal",
+    "p?sal": "haline",
+    "c?p?chl|fl": "algae",
+    "(sbe|d)?ox|o2": "ice",
+}
 
 
 def sections(result: HabitatMap, isolines: Variable) -> Figure:
@@ -55,7 +61,7 @@ def fields(result: HabitatMap) -> Figure:
     figure, axes = style.panels(len(features), 2, (4.6, 2.4))
     for each, feature in zip(axes, features, strict=True):
         name, values = feature.name.casefold(), grid[feature.name]
-        fitting = (colours for clue, colours in _FIELD_COLOURS.items() if name.startswith(clue))
+        fitting = (colours for clue, colours in _FIELD_COLOURS.items() if re.match(clue, name))
         low, high = np.nanpercentile(values, [1, 99])
         drawn = _draw(
             each,

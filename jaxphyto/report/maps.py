@@ -33,17 +33,18 @@ def field_maps(fields: Mapping[str, xr.DataArray], variable: Variable) -> Figure
     figure, axes = style.panels(2 + 2 * len(others) if others else 1, 2, _SIZE)
     known = reference.values[reference.notnull()]
     scale = (LogNorm if is_skewed(known) else Normalize)(*np.percentile(known, [1, 99]))
+    colours = cmocean.cm.amp if variable.name.endswith(("_sd", "unfamiliar")) else cmocean.cm.algae
     shown = [axes[0], *axes[2::2]]
     for each, (name, field) in zip(shown, [(first, reference), *others], strict=True):
-        drawn = _draw(each, field.clip(min=known.min()), cmap=cmocean.cm.algae, norm=scale)
+        drawn = _draw(each, field.clip(min=known.min()), cmap=colours, norm=scale)
         style.title(each, name)
     style.colour_bar(figure, drawn, shown, style.label(variable))
     if others:
         _zonal_means(axes[1], {first: reference, **dict(others)}, variable)
     for each, (name, field) in zip(axes[3::2], others, strict=True):
-        reach = np.nanpercentile(np.abs(field - reference), 97) or 1
-        drawn = _draw(each, field - reference, cmap=cmocean.cm.balance, vmin=-reach, vmax=reach)
-        style.title(each, f"{name} minus {first}")
+        reach = np.nanpercentile(np.abs(reference - field), 97) or 1
+        drawn = _draw(each, reference - field, cmap=cmocean.cm.balance, vmin=-reach, vmax=reach)
+        style.title(each, f"{first} minus {name}")
         style.colour_bar(figure, drawn, [each], style.plain(variable.units))
     return figure
 
@@ -103,8 +104,9 @@ def _time_mean(field: xr.DataArray) -> xr.DataArray:
 
 def _draw(axes: Axes, field: xr.DataArray, **colours: Any) -> Any:
     longitude, latitude = _coordinates(field)
-    axes.set(xlabel="longitude (°E)", ylabel="latitude (°N)", facecolor="#d9d9d9")
+    axes.set(xlabel="longitude (°E)", ylabel="latitude (°N)")
     if longitude.ndim == latitude.ndim == 1 and longitude.dims != latitude.dims:
+        axes.set_facecolor("#d9d9d9")  # land. Among points, an empty place may only be unsampled
         field = field.sortby([longitude, latitude]).transpose(*latitude.dims, *longitude.dims)
         return axes.pcolormesh(np.sort(longitude), np.sort(latitude), field, **colours)
     # Stations, or a curvilinear grid, whose cells a mesh would smear across the date line.
@@ -112,5 +114,6 @@ def _draw(axes: Axes, field: xr.DataArray, **colours: Any) -> Any:
     if len(values) > _MOST_POINTS:
         shown = np.sort(np.random.default_rng(0).choice(len(values), _MOST_POINTS, replace=False))
         values, x, y = values[shown], x[shown], y[shown]
+    axes.margins(0.01)
     size = np.clip(0.7 * np.prod(axes.bbox.size) / len(values), 1, 30)
     return axes.scatter(x, y, size, values, marker="s", linewidths=0, **colours)

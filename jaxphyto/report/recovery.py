@@ -106,7 +106,7 @@ def curves(result: Recovery) -> Figure:
             if is_skewed(x)
             else np.linspace(min(x.min(), 0), x.max(), 200)
         )
-        each.set_xscale(style.scale_for(x))
+        each.set(xscale=style.scale_for(x), yscale=style.scale_for(y))
         style.cloud(each, x, y)
         each.plot(
             grid, result.model.evaluate({driver.name: grid}, group)[0], color=style.PALETTE[0]

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from jaxphyto.core.variables import Variable
 from jaxphyto.fitting.scaling import is_skewed
@@ -83,7 +84,10 @@ def against_observed(
 ) -> None:
     if logarithmic:
         axes.set(xscale="log", yscale="log")
+        axes.xaxis.set_minor_formatter(NullFormatter())  # such labels run into one another
     cloud(axes, fitted, observed)
+    if logarithmic:
+        axes.set_xlim(axes.get_ylim())
     ends = np.array([fitted.min(), fitted.max()])
     axes.plot(ends, ends, color=PALETTE[1], linewidth=1)
     axes.set(xlabel=label(target, "fitted "), ylabel=label(target, "observed "))

@@ -77,7 +77,7 @@ def explain(
     require_within("predictors", len(wanted))
     ensemble = NeuralEnsemble() if ensemble is None else clone(ensemble)
     ensemble.check_settings(len(wanted))
-    samples = Sampling(max_rows or 200_000, seed, scheduler).take(
+    samples = Sampling(200_000 if max_rows is None else max_rows, seed, scheduler).take(
         data, [Variable(target), *wanted], level
     )
     samples.require(

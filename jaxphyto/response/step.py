@@ -8,8 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from jaxphyto.fitting.chunking import in_chunks
 from jaxphyto.fitting.compiling import quick_jit
-from jaxphyto.fitting.devices import in_chunks, sharded
+from jaxphyto.fitting.devices import sharded
 from jaxphyto.response.network import Network, dot
 from jaxphyto.response.recipes import Recipe
 

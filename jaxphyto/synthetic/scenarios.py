@@ -137,7 +137,9 @@ def _scenario2_means(days: Conditions, day_length: Any, periods: tuple[int, ...]
 
 def _labelled(year: Year, period: str, means: Mapping[str, Any]) -> xr.Dataset:
     lengths = np.array(PERIODS[period])
-    middles = np.datetime64("2001-01-01T00") + (24 * np.cumsum(lengths) - 12 * lengths)
+    middles = np.datetime64("2001-01-01T00") + (24 * np.cumsum(lengths) - 12 * lengths).astype(
+        "m8[h]"
+    )
     data = xr.Dataset(
         coords={"time": middles.astype("M8[ns]"), **year.cells.coords},
         attrs={"synthetic": year.note},

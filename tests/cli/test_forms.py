@@ -51,7 +51,9 @@ def write(table, path, forms=()):
     rows[9:9] = [[], [""] * len(names)] * ("blank" in forms)
     if "excel" in forms:
         with path.open("wb") as file:
-            return pd.DataFrame(rows).to_excel(file, header=False, index=False)
+            return pd.DataFrame(dict(enumerate(row)) for row in rows).to_excel(
+                file, header=False, index=False
+            )
     separator = ";" if "semicolons" in forms else "\t" if "tabs" in forms else ","
     mark = "," if "semicolons" in forms else "."
     cells = (

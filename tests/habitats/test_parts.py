@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from flax import nnx
 from hdbscan import HDBSCAN
 from sklearn.metrics import silhouette_score
 from statsmodels.stats.outliers_influence import variance_inflation_factor
@@ -66,15 +65,16 @@ def test_vifs_are_statsmodels_and_screening_drops_the_worst(rng):
 
 
 def test_the_decoder_uses_the_encoders_weights_and_the_loss_sums_rmses(rng):
-    graph, state = nnx.split(autoencoder.Autoencoder(3, rng, 1))
-    weights = {name: rng.normal(0, 0.2, w.shape[1:]) for name, w in nnx.to_pure_dict(state).items()}
+    weights = {
+        name: rng.normal(0, 0.2, w.shape[1:])
+        for name, w in autoencoder.first_weights(3, 1, rng).items()
+    }
     assert sum(each.size for each in weights.values()) == 300 + 200 + 100 + 2 + 100 + 3
-    nnx.replace_by_pure_dict(state, weights)
     cells = rng.normal(size=(38, 3))
     codes = np.tanh(cells @ weights["outer"] + weights["hidden_bias"]) @ weights["inner"]
     hidden = np.tanh((codes + weights["code_bias"]) @ weights["inner"].T + weights["return_bias"])
     restored = hidden @ weights["outer"].T + weights["output_bias"]
-    found = training.loss(nnx.merge(graph, state)(cells), cells, np.array([1, 2, 3.0]))
+    found = training.loss(autoencoder.applied(weights, cells)[1], cells, np.array([1, 2, 3.0]))
     assert float(found) == pytest.approx(
         np.sqrt(((restored - cells) ** 2).mean(0)) @ [1, 2, 3], 1e-4
     )
