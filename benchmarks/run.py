@@ -46,7 +46,8 @@ def main() -> None:
                     record["rows"].append(figures)
                     print("|", " | ".join(map(_cell, _shown(figures))), "|", flush=True)
                 if row.peer and row.peer_seconds is None:
-                    reason = "it is not installed" if args.peers else "--peers was not given"
+                    absent = "it is not installed" + ", or too slow for --quick" * args.quick
+                    reason = absent if args.peers else "--peers was not given"
                     record["skipped"].append(f"the peer {row.peer}: {reason}")
         except ModuleNotFoundError as error:
             record["skipped"].append(f"the rest of {path}: {error}")

@@ -18,10 +18,8 @@ Write = Callable[[Hashable, xr.Variable, Block], None]
 def opened(path: Path, coords: xr.Dataset, grid: xr.DataArray) -> Iterator[Write]:
     """With the coordinates written. A curvilinear grid's can be as large as the predictions."""
     coords = storable(coords)
-    wide = {
-        n: each for n, each in coords.coords.items() if each.ndim > 1 and each.dtype.kind == "f"
-    }
-    large = [name for name, each in wide.items() if is_large(each)]
+    numbers = (each for each in coords.coords.values() if each.dtype.kind == "f")
+    large = [each.name for each in numbers if each.ndim > 1 and is_large(each)]
     linked = " ".join(str(name) for name in coords.coords if name not in coords.dims)
     with WRITERS[path.suffix](path, coords.drop_vars(large), grid) as write:
         for name in large:
@@ -37,12 +35,15 @@ def opened(path: Path, coords: xr.Dataset, grid: xr.DataArray) -> Iterator[Write
 
 @contextmanager
 def _netcdf(path: Path, skeleton: xr.Dataset, grid: xr.DataArray) -> Iterator[Write]:
+    import netCDF4
+
     write_grid(skeleton, path)
-    store: Any = xr.backends.NetCDF4DataStore.open(str(path), "a")
+    with xr.backends.NetCDF4DataStore.open(str(path)) as store:
+        lock = store.lock  # that of the threads which read: the library is not safe beside them
+    file: Any = netCDF4.Dataset(path, "a")
 
     def write(name: Hashable, values: xr.Variable, block: Block) -> None:
-        file = store.ds
-        with store.lock, netcdf_errors():  # the library is not safe beside threads that read
+        with lock, netcdf_errors():
             for dim in set(values.dims) - set(file.dimensions):
                 file.createDimension(dim, grid.sizes[dim])
             if name not in file.variables:
@@ -56,8 +57,8 @@ def _netcdf(path: Path, skeleton: xr.Dataset, grid: xr.DataArray) -> Iterator[Wr
     try:
         yield write
     finally:
-        with netcdf_errors():
-            store.close()
+        with lock, netcdf_errors():
+            file.close()
 
 
 @contextmanager

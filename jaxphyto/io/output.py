@@ -52,13 +52,12 @@ def _as_text(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiu":
         values = column.to_numpy(column.dtype.newbyteorder("="))
         text = pa.array(values, from_pandas=True).cast(pa.string())
+        # Arrow would write 6.0 as 6, which reads back as an integer.
         whole = (np.abs(values) < 1e15) & (values == np.round(values))
         if values.dtype.kind != "f" or not whole.any():
             return text
         digits = pa.array(np.where(whole, values, 0).astype(int)).cast(pa.string())
-        return pc.if_else(
-            whole, pc.binary_join_element_wise(digits, ".0", ""), text
-        )  # as pandas does
+        return pc.if_else(whole, pc.binary_join_element_wise(digits, ".0", ""), text)
     codes, distinct = (column.astype("string") if column.dtype == object else column).factorize()
     texts = list(distinct.astype(str))
     if column.dtype.kind == "O":

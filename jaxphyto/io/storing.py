@@ -9,8 +9,9 @@ import xarray as xr
 
 
 def write_grid(grid: xr.Dataset, path: Path) -> None:
-    with netcdf_errors():
-        storable(grid).to_netcdf(path, engine="netcdf4")
+    """Not by `to_netcdf`, which imports Dask to choose a lock."""
+    with netcdf_errors(), xr.backends.NetCDF4DataStore.open(str(path), "w", lock=False) as store:
+        storable(grid).dump_to_store(store)
 
 
 @contextmanager
@@ -25,9 +26,8 @@ def storable(grid: xr.Dataset) -> xr.Dataset:
     """With names that netCDF and Zarr allow, and no links to variables that were left behind."""
     names: dict[Hashable, str] = {}
     for name in grid.variables:
-        allowed = re.sub(r"^\W|[\x00-\x1f\x7f\\]", "_", str(name).replace("/", "_per_"))[
-            :60
-        ].strip()
+        allowed = re.sub(r"^\W|[\x00-\x1f\x7f\\]", "_", str(name).replace("/", "_per_"))
+        allowed = allowed[:60].strip()
         while allowed != name and allowed in (*grid.variables, *names.values()):
             allowed += "_"
         names[name] = allowed

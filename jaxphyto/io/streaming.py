@@ -73,16 +73,13 @@ def predict_to(
 
 
 def _strides(grid: xr.DataArray) -> dict[Hashable, int]:
-    strides = dict.fromkeys(grid.dims, 1)
-    while (
-        prod((sizes := {d: -(-grid.sizes[d] // n) for d, n in strides.items()}).values())
-        > _PREVIEW_CELLS
-    ):
+    """Long ones share no factor with twelve, or a preview would miss whole seasons."""
+    strides, sizes = dict.fromkeys(grid.dims, 1), dict(grid.sizes)
+    while prod(sizes.values()) > _PREVIEW_CELLS:
         longest = max(sizes, key=sizes.__getitem__)
         longer = count(strides[longest] + 1 + strides[longest] // 8)
-        strides[longest] = next(
-            n for n in longer if n < 4 or gcd(n, 12) == 1
-        )  # or seasons are lost
+        strides[longest] = next(n for n in longer if n < 4 or gcd(n, 12) == 1)
+        sizes[longest] = -(-grid.sizes[longest] // strides[longest])
     return strides
 
 
