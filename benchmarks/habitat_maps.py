@@ -1,6 +1,5 @@
 """habitats: training the starts, and sweeping HDBSCAN with silhouettes."""
 
-import statistics
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
@@ -39,17 +38,18 @@ def rows(plan: Plan) -> Iterator[Row]:
     require("hdbscan")
     found = jaxphyto.HabitatModel().fit(table, SENSORS).map_.cells[: 3 * count]
     codes = evenly(found[["code_1", "code_2"]].to_numpy(), count).copy()
-    ours, seconds = timed(_sweep, codes, repeats=repeats, again=plan.quick), None
+    ours, seconds = timed(_sweep, codes, repeats=repeats), None
     sample = ours.answer.iloc[[5, 60, 90][:repeats]]  # fast_hdbscan treats epsilon otherwise
-    if plan.peers and find_spec("fast_hdbscan"):
-        runs = in_new_process(_separate_fits, "fast_hdbscan", codes, sample)
-        seconds = 100 * statistics.mean(run[0] for run in runs)
-    else:
-        runs = _separate_fits("hdbscan", codes, sample := sample[:1])
-    apart = np.abs(sample.silhouette - [run[1] for run in runs]).max()
+    ((_, plain),) = _separate_fits("hdbscan", codes, sample[:1])
+    apart = abs(sample.silhouette.iloc[0] - plain)
+    check = f"a silhouette is {apart:.0e} from that by hdbscan and scikit-learn"
+    if plan.peers and find_spec("fast_hdbscan"):  # whose clusters are not quite hdbscan's
+        taken, theirs = np.transpose(in_new_process(_separate_fits, "fast_hdbscan", codes, sample))
+        seconds = 100 * taken.mean()
+        check += f", and up to {np.abs(sample.silhouette - theirs).max():.2f} from the peer's"
     path = f"100 HDBSCAN settings with silhouettes, {len(codes):,} cells"
     peer = f"fast_hdbscan and scikit-learn, from {repeats} settings"
-    yield Row(path, ours, f"silhouettes agree to {apart:.0e}", apart < 0.02, peer, seconds)
+    yield Row(path, ours, check, apart < 1e-4, peer, seconds)
 
 
 def _training(cells):

@@ -29,6 +29,11 @@ def _ocean(times: int) -> xr.Dataset:
     )
 
 
+def _rows(data: xr.Dataset, result) -> str:
+    rows, used = int(data.biomass.count()), len(result.samples)
+    return f"{rows:,} rows" + f", of which {used:,} are sampled" * (used < rows)
+
+
 def _recover(times: int):
     data, recover = _ocean(times), jaxphyto.recover
     data["biomass"] = data.biomass * np.random.default_rng(4).normal(1, 0.2, data.biomass.shape)
@@ -37,7 +42,7 @@ def _recover(times: int):
         result = recover(data, "biomass", DRIVERS[:2], DRIVERS[2])
         error = np.abs(result.constants.estimate[:4] / [1.9e-6, 1e-7, 2e-10, 34.3] - 1).max()
         return (
-            f"recover, {len(result.samples):,} rows",
+            f"recover, {_rows(data, result)}",
             f"constants within {error:.1%}",
             error < 0.05,
         )
@@ -50,9 +55,8 @@ def _explain(times: int):
 
     def fit():
         result = explain(data, "biomass", DRIVERS)
-        left, rows = 1 - result.metrics.r2.iloc[-1], int(data.biomass.count())
-        sampled = f", of which {len(result.samples):,} are sampled" * (len(result.samples) < rows)
-        return f"explain, {rows:,} rows{sampled}", f"1 - R2 is {left:.0e}", left < 1e-3
+        left = 1 - result.metrics.r2.iloc[-1]
+        return f"explain, {_rows(data, result)}", f"1 - R2 is {left:.0e}", left < 1e-3
 
     return fit
 

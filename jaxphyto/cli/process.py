@@ -22,6 +22,7 @@ def prepare(arguments: list[str]) -> None:
     eager = tuple(map(int, version("xarray").split(".")[:2])) <= (2026, 9)  # in importing Dask
     if eager and not any(each.startswith("--scheduler") for each in arguments):
         sys.modules.setdefault("dask", None)  # type: ignore[arg-type]
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own reserves 1 GB at once
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # others may share the GPU
     if folder := os.environ.get("JAX_COMPILATION_CACHE_DIR") or _private_cache():
         os.environ["JAX_COMPILATION_CACHE_DIR"] = folder
