@@ -146,10 +146,10 @@ def outlook(
     weights = jax.nn.softmax(habits.trust * belief.fit)
     mean = (means * weights).sum(-1)
     # The initial condition's part is what would remain if the coefficients were known.
-    joint = jnp.moveaxis(belief.covariance, -1, 0)
-    shared = joint[:, MOVING:, :MOVING]
-    explained = shared.mT @ jnp.linalg.solve(joint[:, MOVING:, MOVING:], shared)
-    left = jnp.moveaxis(joint[:, :MOVING, :MOVING] - explained, 0, -1)
+    left = belief.covariance
+    while len(left) > MOVING:  # not by LAPACK, whose batches deadlock XLA's threads if run together
+        pivot, edge = left[-1, -1], left[-1, :-1]
+        left = left[:-1, :-1] - edge * edge[:, None] / pivot
     initial = jnp.clip(jnp.nan_to_num(_spread(effects[1:], left)), 0, known)
     parts = process, initial, known - initial + (means - mean[:, None]) ** 2, sensor
     return Outlook(mean, *((part * weights).sum(-1) for part in (*parts, belief.mean[MOVING:])))

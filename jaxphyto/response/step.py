@@ -81,6 +81,8 @@ def step_members(
 ) -> Learner:
     """`step` for every member, each on its own batch."""
     together = max(1, _JACOBIAN_ENTRIES // (batches.y.shape[1] * network.size))
+    if jax.default_backend() == "cpu" and jax.local_device_count() > 1:
+        together = 1  # batches of LAPACK that run at once can deadlock the threads that they share
 
     def on_one_device(members: tuple[Learner, Batch], restraint: Restraint) -> Learner:
         def one(member: tuple[Learner, Batch]) -> Learner:

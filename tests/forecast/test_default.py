@@ -105,3 +105,18 @@ def test_records_of_any_length_share_compiled_code(lake):
     compiled = default._assimilate._cache_size(), default._outlooks._cache_size()
     Forecaster().fit(lake[:200], "chla_ugL").forecast(track_days=150)
     assert (default._assimilate._cache_size(), default._outlooks._cache_size()) == compiled
+
+
+def test_the_outlook_conditions_on_the_coefficients_without_lapack(rng):
+    """Sites run in threads, where batches of LAPACK deadlock."""
+    habits, root = design.filters(), rng.normal(size=(6, 6))
+    joint = root @ root.T
+    belief = bank.first_belief(habits, 0)
+    belief = belief._replace(covariance=joint[..., None] + 0 * belief.covariance)
+    given = habits, belief, np.ones((1, 3))
+    assert "lapack" not in jax.jit(bank.outlook).lower(*given).as_text()
+    known = np.zeros((6, 6)) + 1e-6 * np.eye(6)
+    known[:3, :3] = joint[:3, :3] - joint[:3, 3:] @ np.linalg.solve(joint[3:, 3:], joint[3:, :3])
+    certain = belief._replace(covariance=known[..., None] + 0 * belief.covariance)
+    expected = bank.outlook(habits, certain, np.ones((1, 3))).initial
+    np.testing.assert_allclose(bank.outlook(*given).initial, expected, rtol=1e-3)
