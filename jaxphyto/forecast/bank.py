@@ -12,6 +12,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from jaxphyto.forecast.kalman import eliminated
+
 MOVING = 3  # trend, fast and slow; the rest of the state is coefficients
 _SEEN = (0, 1, 1)  # the trend shows only through the fast departure
 _FIRST_VARIANCES = (0.01, 0.15, 0.3, 16, 0.007, 0.007)  # then the constant's and the seasons'
@@ -146,10 +148,7 @@ def outlook(
     weights = jax.nn.softmax(habits.trust * belief.fit)
     mean = (means * weights).sum(-1)
     # The initial condition's part is what would remain if the coefficients were known.
-    left = belief.covariance
-    while len(left) > MOVING:  # not by LAPACK, whose batches deadlock XLA's threads if run together
-        pivot, edge = left[-1, -1], left[-1, :-1]
-        left = left[:-1, :-1] - edge * edge[:, None] / pivot
+    left, _ = eliminated(belief.covariance, MOVING)
     initial = jnp.clip(jnp.nan_to_num(_spread(effects[1:], left)), 0, known)
     parts = process, initial, known - initial + (means - mean[:, None]) ** 2, sensor
     return Outlook(mean, *((part * weights).sum(-1) for part in (*parts, belief.mean[MOVING:])))

@@ -119,3 +119,17 @@ def _corrected(
     """Written as a weighted mean, which stays exact when a long gap has made `mean` huge."""
     left = sigma_obs**2 / (seen * variance + sigma_obs**2)
     return left * mean + (1 - left) * data, left * variance
+
+
+def eliminated(matrix: Array, size: int) -> tuple[Array, list[Array]]:
+    """What Gaussian elimination leaves of a symmetric matrix's first `size` rows, and its pivots.
+
+    It is unrolled, because the matrices are many and tiny, and because LAPACK's batches deadlock
+    XLA's threads if they run together.
+    """
+    pivots = []
+    while len(matrix) > size:
+        pivot, edge = matrix[-1, -1], matrix[-1, :-1]
+        matrix = matrix[:-1, :-1] - edge * edge[:, None] / pivot
+        pivots.append(pivot)
+    return matrix, pivots

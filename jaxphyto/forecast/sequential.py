@@ -141,11 +141,8 @@ def _advanced(
     unit = jnp.eye(len(state.products))[..., None]
     matrix = state.products * (1 + _JITTER * unit.at[0].set(0))
     matrix += unit * jnp.pad(precision, (1, 0))[:, None]
-    cost = state.log_volume
-    while len(matrix) > 1:  # Gaussian elimination, unrolled: the matrices are many and tiny
-        pivot, edge = matrix[-1, -1], matrix[-1, :-1]
-        cost, matrix = cost + jnp.log(pivot), matrix[:-1, :-1] - edge * edge[:, None] / pivot
-    return state, -(cost + matrix[0, 0]) / 2
+    left, pivots = kalman.eliminated(matrix, 1)
+    return state, -(sum(map(jnp.log, pivots), state.log_volume) + left[0, 0]) / 2
 
 
 def _effective(log_weights: np.ndarray) -> float:

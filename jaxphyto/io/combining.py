@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from jaxphyto.core.errors import InputError
@@ -45,24 +46,14 @@ def _join_series(members: list[tuple[str, xr.Dataset]]) -> tuple[str, xr.Dataset
     names, parts = zip(*members, strict=True)
     if len(parts) == 1:
         return members[0]
-    for variable in parts[0].data_vars:
-        if len(units := {units_of(part[variable]) for part in parts}) > 1:
-            raise InputError(
-                f"{', '.join(names)} hold {variable} in different units "
-                f"({', '.join(sorted(units))}). Convert them to the same units first."
-            )
+    _require_same_units(names, parts)
     parts = _timed(parts)
     first = parts[0]
     along = [
         d for d in first.indexes if not all(d in p.dims and _same(first[d], p[d]) for p in parts)
     ]
     if len(along) == 1 and all(along[0] in part.indexes for part in parts):
-        steps = first.indexes[along[0]].append([part.indexes[along[0]] for part in parts[1:]])
-        if all(part.indexes[along[0]].is_unique for part in parts) and not steps.is_unique:
-            raise InputError(
-                f"{along[0]} = {steps[steps.duplicated()][0]} is in more than one of "
-                f"{', '.join(names)}, and would count twice. Give files that do not overlap."
-            )
+        _require_no_overlap(names, [part.indexes[along[0]] for part in parts], along[0])
     runs = (n for n, each in first.items() if len(along) == 1 and along[0] in each.dims)
     large = [n for n in runs if sum(part[n].size for part in parts) > chunks.BLOCK_CELLS]
     try:
@@ -87,15 +78,38 @@ def _join_series(members: list[tuple[str, xr.Dataset]]) -> tuple[str, xr.Dataset
             if len({frozenset((dict(p[name].sizes) | {along[0]: 0}).items()) for p in parts}) > 1:
                 raise InputError(f"{', '.join(names)} hold {name} on grids of different shapes.")
             joined[name] = lazily_joined([part[name].variable for part in ordered], along[0])
-    for name in parts[0].data_vars:  # each file has its own packing, and so its own valid range
-        attrs, ranges = joined[name].attrs, [valid_range(part[name]) for part in parts]
-        for key in ("valid_range", "valid_min", "valid_max"):
-            attrs.pop(key, None)
-        if all(ranges):
-            attrs["valid_range"] = np.array([np.min(ranges), np.max(ranges)])
-        if count := sum(flagged(part[name]) for part in parts):
-            attrs["flagged"] = count
+    for name in first.data_vars:
+        _pool_quality(joined[name].attrs, [part[name] for part in parts])
     return names[0], joined  # type: ignore[return-value]
+
+
+def _require_same_units(names: tuple[str, ...], parts: tuple[xr.Dataset, ...]) -> None:
+    for variable in parts[0].data_vars:
+        if len(units := {units_of(part[variable]) for part in parts}) > 1:
+            raise InputError(
+                f"{', '.join(names)} hold {variable} in different units "
+                f"({', '.join(sorted(units))}). Convert them to the same units first."
+            )
+
+
+def _require_no_overlap(names: tuple[str, ...], indexes: list[pd.Index], dim: Hashable) -> None:
+    steps = indexes[0].append(indexes[1:])
+    if all(index.is_unique for index in indexes) and not steps.is_unique:
+        raise InputError(
+            f"{dim} = {steps[steps.duplicated()][0]} is in more than one of "
+            f"{', '.join(names)}, and would count twice. Give files that do not overlap."
+        )
+
+
+def _pool_quality(attrs: dict, parts: list[xr.DataArray]) -> None:
+    """Each file has its own packing, and so its own valid range, and its own count of flags."""
+    ranges = [valid_range(part) for part in parts]
+    for key in ("valid_range", "valid_min", "valid_max"):
+        attrs.pop(key, None)
+    if all(ranges):
+        attrs["valid_range"] = np.array([np.min(ranges), np.max(ranges)])
+    if count := sum(map(flagged, parts)):
+        attrs["flagged"] = count
 
 
 def _timed(parts: tuple[xr.Dataset, ...]) -> tuple[xr.Dataset, ...]:

@@ -127,8 +127,7 @@ def take_samples(
     if len(axes := find_position(data, used.dims)) == 2:
         used = used.assign_coords({axis.name: axis.variable for axis in axes})
         if not partial:
-            spread = (axis.variable.set_dims(dict(used.sizes)).values for axis in axes)
-            positions = positions_of(np.column_stack([each[complete] for each in spread]))
+            positions = positions_of(np.column_stack([at_rows(axis, used) for axis in axes]))
     elif (text := find_like(data, "lat(itude)?|long?(itude)?", "OU")) is not None:
         notes.append(f"Positions were not used: {text.name} is not all in decimal degrees.")
     return Samples(
@@ -140,6 +139,11 @@ def take_samples(
         dropped,
         columns.extremes,
     )
+
+
+def at_rows(axis: xr.DataArray, used: xr.DataArray) -> np.ndarray:
+    """A coordinate's value at each cell that is used."""
+    return axis.variable.set_dims(dict(used.sizes)).values[used.values]
 
 
 def positions_of(degrees: np.ndarray) -> np.ndarray | None:

@@ -16,7 +16,7 @@ from jaxphyto.core.variables import Variable
 from jaxphyto.core.workers import Scheduler, mapped
 from jaxphyto.labelled.axes import find_position
 from jaxphyto.labelled.parts import THREADS, Part, parts_of, require_small_negatives_in
-from jaxphyto.labelled.samples import Samples, grid_of, positions_of, take_samples
+from jaxphyto.labelled.samples import Samples, at_rows, grid_of, positions_of, take_samples
 from jaxphyto.labelled.tables import ROW, Data, as_dataset
 
 _HELD_WHOLE = 5_000_000  # cells
@@ -103,10 +103,7 @@ class Sampling(NamedTuple):
         within = dict(zip(used.dims, np.nonzero(used.values), strict=True))
         indices = [within[dim] + part.block[dim].start for dim in sizes]
         axes = find_position(part.data, used.dims)
-        places = {
-            axis.name: axis.variable.set_dims(dict(used.sizes)).values[used.values]
-            for axis in (axes if len(axes) == 2 else ())
-        }
+        places = {axis.name: at_rows(axis, used) for axis in axes} if len(axes) == 2 else {}
         drawn = Drawn(np.ravel_multi_index(indices, tuple(sizes.values())), samples.columns, places)
         about = replace(samples, columns={}, used=xr.DataArray(False), positions=None)
         return used.size, about, self._merged([drawn])
